@@ -1,0 +1,3 @@
+//! Trip files, a generated city and the simulator. Internal to Pothik: no stable API.
+
+pub mod records;
