@@ -1,0 +1,130 @@
+use pothik_geo::Position;
+use pothik_units::{
+    Attribute, CityId, DriverId, DriverState, OfferId, RideId, VehicleClass, ZoneId,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::schema::{LatLon, State};
+use crate::{Fare, Trip};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Registration {
+    #[schema(value_type = String)]
+    pub city: CityId,
+    #[schema(value_type = String, example = "car")]
+    pub vehicle: VehicleClass,
+    pub name: String,
+    pub plate: String,
+    /// For passengers; by default, what the vehicle class usually has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seats: Option<u8>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<String>)]
+    pub attributes: Vec<Attribute>,
+    /// From 1 to 5.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rating: Option<f32>,
+}
+
+impl Registration {
+    pub fn new(city: CityId, vehicle: VehicleClass, name: String, plate: String) -> Self {
+        Self { city, vehicle, name, plate, seats: None, attributes: Vec::new(), rating: None }
+    }
+}
+
+/// A driver as staff see them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Driver {
+    #[schema(value_type = String)]
+    pub id: DriverId,
+    #[schema(value_type = String)]
+    pub city: CityId,
+    pub version: u64,
+    #[schema(value_type = String)]
+    pub vehicle: VehicleClass,
+    pub name: String,
+    pub plate: String,
+    pub seats: u8,
+    #[schema(value_type = Vec<String>)]
+    pub attributes: Vec<Attribute>,
+    pub rating: Option<f32>,
+    #[schema(value_type = State)]
+    pub state: DriverState,
+    #[schema(value_type = Option<String>)]
+    pub ride_id: Option<RideId>,
+    #[schema(value_type = Option<String>)]
+    pub next_ride_id: Option<RideId>,
+}
+
+/// What a driver's app shows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct DriverStatus {
+    #[schema(value_type = State)]
+    pub state: DriverState,
+    pub offer: Option<Offer>,
+    #[schema(value_type = Option<String>)]
+    pub ride_id: Option<RideId>,
+    /// The ride that follows the running one.
+    #[schema(value_type = Option<String>)]
+    pub next_ride_id: Option<RideId>,
+    pub last_ride: bool,
+    pub queue: Option<QueuePlace>,
+    /// Where the driver is more likely to get a ride.
+    #[serde(rename = "move")]
+    pub suggestion: Option<Suggestion>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Offer {
+    #[schema(value_type = String)]
+    pub offer_id: OfferId,
+    #[schema(value_type = String)]
+    pub ride_id: RideId,
+    pub pickup_eta_min: u32,
+    pub pickup_eta_s: u32,
+    /// Count down from when it arrives: the phone's clock may be wrong.
+    pub expires_in_s: u32,
+    /// Whether the ride would follow the driver's running trip.
+    pub back_to_back: bool,
+    /// As quoted.
+    pub fare: Fare,
+    #[serde(flatten)]
+    pub trip: Trip,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct OfferReceipt {
+    #[schema(value_type = String)]
+    pub ride_id: RideId,
+}
+
+/// A driver's place in the queue of an airport, station or rank.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct QueuePlace {
+    #[schema(value_type = String)]
+    pub zone: ZoneId,
+    /// 1 is next.
+    pub place: u32,
+    pub length: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Suggestion {
+    #[schema(value_type = LatLon)]
+    pub to: Position,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LastRide {
+    /// Take no further ride, and go offline after this one. False takes that back.
+    pub last_ride: bool,
+}
+
+impl Default for LastRide {
+    fn default() -> Self {
+        Self { last_ride: true }
+    }
+}

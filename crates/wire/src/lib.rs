@@ -1,0 +1,28 @@
+//! The API's messages and error codes. Internal to Pothik: no stable API.
+//!
+//! What these types write is a promise to outside programs, so they are kept apart from the core's.
+//! Commands refuse fields that they do not know; position reports, which come from all manner of
+//! phones, and answers ignore them.
+
+mod accounts;
+mod driver;
+mod health;
+mod location;
+mod problem;
+mod quote;
+mod ride;
+mod schema;
+mod socket;
+mod stream;
+
+pub use accounts::*;
+pub use driver::*;
+pub use health::*;
+pub use location::*;
+pub use problem::*;
+pub use quote::*;
+pub use ride::*;
+pub use socket::*;
+pub use stream::*;
+
+pub const IDEMPOTENCY_KEY: &str = "idempotency-key";
