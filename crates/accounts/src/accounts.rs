@@ -1,0 +1,115 @@
+//! The accounts store, with what every request asks of it held in memory.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Mutex, RwLock};
+use pothik_units::{CityId, DriverId, Timestamp};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{AccountsStore, AccountsStoreError, Grant, KeyRecord, SignInId};
+
+/// How long an idempotency key is remembered.
+const KEY_LIFETIME: Duration = Duration::from_secs(24 * 3600);
+/// Another writer's revocation may commit late, or carry a slower clock.
+const REVOCATION_OVERLAP: Duration = Duration::from_secs(300);
+
+pub struct Accounts {
+    store: Arc<dyn AccountsStore>,
+    cities: RwLock<FxHashMap<DriverId, CityId>>,
+    revoked: RwLock<FxHashSet<SignInId>>,
+    revocations_read_at: Mutex<Timestamp>,
+}
+
+impl Accounts {
+    pub async fn open(
+        store: Arc<dyn AccountsStore>,
+        now: Timestamp,
+    ) -> Result<Self, AccountsStoreError> {
+        let accounts = Self {
+            store,
+            cities: RwLock::default(),
+            revoked: RwLock::default(),
+            revocations_read_at: Mutex::new(Timestamp::MIN),
+        };
+        accounts.read_revocations(now).await?;
+        Ok(accounts)
+    }
+
+    /// `None` for a driver who is not registered.
+    pub async fn city_of(&self, driver: &DriverId) -> Result<Option<CityId>, AccountsStoreError> {
+        Ok(self.cities_of(&[driver]).await?.pop().flatten())
+    }
+
+    /// In the order given. Asks the store once at most.
+    pub async fn cities_of(
+        &self,
+        drivers: &[&DriverId],
+    ) -> Result<Vec<Option<CityId>>, AccountsStoreError> {
+        let known = self.known_cities(drivers);
+        let missing: Vec<_> = std::iter::zip(drivers, &known)
+            .filter(|(_, city)| city.is_none())
+            .map(|(driver, _)| (*driver).clone())
+            .collect();
+        if missing.is_empty() {
+            return Ok(known);
+        }
+        for (driver, city) in self.store.cities_of(missing).await? {
+            // A move that landed during the read is newer than what was read.
+            self.cities.write().entry(driver).or_insert(city);
+        }
+        Ok(self.known_cities(drivers))
+    }
+
+    fn known_cities(&self, drivers: &[&DriverId]) -> Vec<Option<CityId>> {
+        let cities = self.cities.read();
+        drivers.iter().map(|driver| cities.get(*driver).cloned()).collect()
+    }
+
+    pub async fn place_driver(
+        &self,
+        driver: DriverId,
+        city: CityId,
+    ) -> Result<(), AccountsStoreError> {
+        self.store.place_driver(driver.clone(), city.clone()).await?;
+        self.cities.write().insert(driver, city);
+        Ok(())
+    }
+
+    pub fn is_revoked(&self, grant: &Grant) -> bool {
+        grant.sign_in.as_ref().is_some_and(|sign_in| self.revoked.read().contains(sign_in))
+    }
+
+    pub async fn revoke(
+        &self,
+        sign_in: SignInId,
+        now: Timestamp,
+    ) -> Result<(), AccountsStoreError> {
+        self.store.revoke(sign_in.clone(), now).await?;
+        self.revoked.write().insert(sign_in);
+        Ok(())
+    }
+
+    /// Picks up what other processes have revoked.
+    pub async fn read_revocations(&self, now: Timestamp) -> Result<(), AccountsStoreError> {
+        let since = *self.revocations_read_at.lock() - REVOCATION_OVERLAP;
+        let revoked = self.store.revoked_since(since).await?;
+        self.revoked.write().extend(revoked);
+        *self.revocations_read_at.lock() = now;
+        Ok(())
+    }
+
+    /// The outcome first stored under the record's key, or `None` if that was for another request.
+    pub async fn first_outcome(
+        &self,
+        record: KeyRecord,
+    ) -> Result<Option<String>, AccountsStoreError> {
+        let request_hash = record.request_hash.clone();
+        let first = self.store.claim_key(record).await?;
+        Ok((first.request_hash == request_hash).then_some(first.outcome))
+    }
+
+    pub async fn forget_old_keys(&self, now: Timestamp) -> Result<(), AccountsStoreError> {
+        self.store.forget_keys_before(now - KEY_LIFETIME).await
+    }
+}

@@ -1,0 +1,19 @@
+//! Roles, tokens and the directory of drivers. Internal to Pothik: no stable API.
+
+mod accounts;
+mod grant;
+mod issuer;
+mod role;
+mod secret;
+mod signer;
+mod store;
+mod tokens;
+
+pub use accounts::Accounts;
+pub use grant::{Cities, Grant, InvalidSubject, Scope, SignInId, Subject};
+pub use issuer::{InvalidKeys, IssuerSettings};
+pub use role::Role;
+pub use secret::{Secret, WeakSecret};
+pub use signer::Signer;
+pub use store::{AccountsStore, AccountsStoreError, KeyRecord};
+pub use tokens::{TokenError, Tokens};

@@ -1,0 +1,42 @@
+use std::fmt;
+
+const SHORTEST_SECRET_BYTES: usize = 32;
+
+/// The key that signs an installation's own tokens. There is no default.
+#[derive(Clone)]
+pub struct Secret(String);
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the secret has {0} characters and needs at least {SHORTEST_SECRET_BYTES} random ones")]
+pub struct WeakSecret(usize);
+
+impl Secret {
+    pub fn random() -> Self {
+        Self(random_hex::<32>())
+    }
+
+    /// Editors add line ends, so space around the text is no part of the secret.
+    pub fn from_text(text: &str) -> Result<Self, WeakSecret> {
+        let text = text.trim();
+        if text.len() < SHORTEST_SECRET_BYTES {
+            return Err(WeakSecret(text.len()));
+        }
+        Ok(Self(text.to_owned()))
+    }
+
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Secret(..)")
+    }
+}
+
+pub(crate) fn random_hex<const BYTES: usize>() -> String {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).expect("the operating system supplies random bytes");
+    hex::encode(bytes)
+}

@@ -1,0 +1,41 @@
+//! The port behind which accounts are kept.
+
+use async_trait::async_trait;
+use pothik_units::{CityId, DriverId, Timestamp};
+
+use crate::SignInId;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the accounts store failed: {0}")]
+pub struct AccountsStoreError(pub Box<dyn std::error::Error + Send + Sync>);
+
+/// A request that was answered under an idempotency key. It holds ids only, never a token.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KeyRecord {
+    pub caller: String,
+    pub key: String,
+    pub request_hash: String,
+    pub outcome: String,
+    pub created_at: Timestamp,
+}
+
+#[async_trait]
+pub trait AccountsStore: Send + Sync {
+    /// Drivers who are not registered are left out.
+    async fn cities_of(
+        &self,
+        drivers: Vec<DriverId>,
+    ) -> Result<Vec<(DriverId, CityId)>, AccountsStoreError>;
+
+    async fn place_driver(&self, driver: DriverId, city: CityId) -> Result<(), AccountsStoreError>;
+
+    /// A repeat keeps the first time.
+    async fn revoke(&self, sign_in: SignInId, now: Timestamp) -> Result<(), AccountsStoreError>;
+
+    async fn revoked_since(&self, since: Timestamp) -> Result<Vec<SignInId>, AccountsStoreError>;
+
+    /// Stores the record unless its caller has used its key. Returns the one that stands.
+    async fn claim_key(&self, record: KeyRecord) -> Result<KeyRecord, AccountsStoreError>;
+
+    async fn forget_keys_before(&self, cutoff: Timestamp) -> Result<(), AccountsStoreError>;
+}

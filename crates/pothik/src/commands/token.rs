@@ -1,0 +1,52 @@
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use pothik_accounts::{Cities, Grant, Role, Scope, SignInId, Signer, Subject};
+use pothik_units::CityId;
+use serde_json::json;
+use strum::VariantNames;
+
+use super::{ConfigFile, usage_error};
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// What the bearer may do
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(Role::VARIANTS)
+        .try_map(|name| name.to_lowercase().parse::<Role>()))]
+    role: Role,
+    /// Who the bearer is; for a driver, the id under which they are registered
+    #[arg(long)]
+    id: Subject,
+    /// Limit the token to this city; may be repeated [default: every city]
+    #[arg(long = "city", value_name = "ID")]
+    cities: Vec<CityId>,
+    /// Seconds until it expires [default: auth.token_lifetime_s]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    lifetime_s: Option<u32>,
+    /// Make a key that opens the routing API only, and so may stand in a URL
+    #[arg(long)]
+    routing_only: bool,
+    #[command(flatten)]
+    config: ConfigFile,
+}
+
+pub(crate) fn run(args: Args, output: Output) -> anyhow::Result<()> {
+    let config = args.config.load()?;
+    if args.cities.len() > 1000 {
+        return Err(usage_error("too many cities"));
+    }
+    let lifetime = args.lifetime_s.map(|lifetime_s| Duration::from_secs(lifetime_s.into()));
+    let grant = Grant {
+        role: args.role,
+        subject: args.id,
+        cities: if args.cities.is_empty() { Cities::All } else { Cities::Only(args.cities) },
+        sign_in: Some(SignInId::random()),
+        expires_at: pothik_server::now() + lifetime.unwrap_or(config.auth.token_lifetime),
+        scope: if args.routing_only { Scope::Routing } else { Scope::Api },
+    };
+    let token = Signer::new(&config.read_secret()?).sign(&grant);
+    let result =
+        json!({ "token": token, "sign_in_id": grant.sign_in, "expires_at": grant.expires_at });
+    output.print(&result, token)
+}
