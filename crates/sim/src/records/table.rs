@@ -38,7 +38,7 @@ impl Table {
         let mut text = UnixLineEnds { source: DecodeReaderBytes::new(bytes), after_return: false };
         let mut head = Vec::new();
         text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-        if head.contains(&0) {
+        if head.iter().take(64).any(|byte| *byte == 0) {
             return Err(Problem::NotText);
         }
         let Header { cells, separator, lines_above_rows } = find_header(&head, names)?;
