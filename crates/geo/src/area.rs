@@ -1,0 +1,84 @@
+use crate::position::wrap_lon;
+use crate::{BoundingBox, Position};
+
+/// A part of the Earth's surface: a box, or any number of polygons with holes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Area {
+    bounds: BoundingBox,
+    /// Empty when the area is all of `bounds`.
+    polygons: Vec<Polygon>,
+}
+
+impl Area {
+    /// `None` when there are no polygons.
+    pub(crate) fn from_polygons(polygons: Vec<Polygon>) -> Option<Self> {
+        let corners = polygons
+            .iter()
+            .flat_map(|polygon| [polygon.bounds.south_west(), polygon.bounds.north_east()]);
+        Some(Self { bounds: BoundingBox::around(corners)?, polygons })
+    }
+
+    pub fn bounds(&self) -> BoundingBox {
+        self.bounds
+    }
+
+    pub fn contains(&self, position: Position) -> bool {
+        self.bounds.contains(position)
+            && (self.polygons.is_empty()
+                || self.polygons.iter().any(|polygon| polygon.contains(position)))
+    }
+}
+
+impl From<BoundingBox> for Area {
+    fn from(bounds: BoundingBox) -> Self {
+        Self { bounds, polygons: Vec::new() }
+    }
+}
+
+/// Edges are filed by band of latitude, since cutting a map asks about millions of nodes.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Polygon {
+    bounds: BoundingBox,
+    bands: Vec<Vec<[Position; 2]>>,
+}
+
+impl Polygon {
+    const EDGES_PER_BAND: usize = 8;
+    /// Bounds the memory of a polygon whose every edge crosses every band.
+    const MAX_BANDS: usize = 256;
+
+    /// The outline, then its holes, wound either way, closed or not. `None` without an outline.
+    pub(crate) fn new(rings: &[Vec<Position>]) -> Option<Self> {
+        let bounds = BoundingBox::around(rings.first()?.iter().copied())?;
+        let edge_count: usize = rings.iter().map(Vec::len).sum();
+        let band_count = edge_count.div_ceil(Self::EDGES_PER_BAND).min(Self::MAX_BANDS);
+        let mut polygon = Self { bounds, bands: vec![Vec::new(); band_count] };
+        for ring in rings {
+            for (&from, &to) in ring.iter().zip(ring.iter().cycle().skip(1)) {
+                let (one, other) = (polygon.band_of(from), polygon.band_of(to));
+                for band in &mut polygon.bands[one.min(other)..=one.max(other)] {
+                    band.push([from, to]);
+                }
+            }
+        }
+        Some(polygon)
+    }
+
+    fn band_of(&self, position: Position) -> usize {
+        let (south, north) = (self.bounds.south_west().lat(), self.bounds.north_east().lat());
+        let fraction = (position.lat() - south) / (north - south);
+        ((fraction * self.bands.len() as f64) as usize).min(self.bands.len() - 1)
+    }
+
+    /// Inside when a ray to the east crosses an odd number of edges.
+    fn contains(&self, position: Position) -> bool {
+        let is_crossed = |[from, to]: &&[Position; 2]| {
+            (from.lat() > position.lat()) != (to.lat() > position.lat()) && {
+                let fraction = (position.lat() - from.lat()) / (to.lat() - from.lat());
+                wrap_lon(from.towards(*to, fraction).lon() - position.lon()) > 0.0
+            }
+        };
+        self.bounds.contains(position)
+            && self.bands[self.band_of(position)].iter().filter(is_crossed).count() % 2 == 1
+    }
+}
