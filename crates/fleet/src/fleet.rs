@@ -1,0 +1,171 @@
+use std::time::Duration;
+
+use parking_lot::RwLock;
+use pothik_geo::{EntryMut, SpatialIndex};
+use pothik_units::{DriverId, DriverState, Timestamp, VehicleClass};
+
+use crate::driver::Driver;
+use crate::{Duty, Fix, FleetSettings, LivePosition, Report};
+
+/// One city's drivers: where each is, and what each is doing. No call holds the lock for longer
+/// than one message, one search or one sweep.
+#[derive(Debug)]
+pub struct Fleet {
+    pub(crate) settings: FleetSettings,
+    pub(crate) tables: RwLock<Tables>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Tables {
+    /// Placed when online and located.
+    pub drivers: SpatialIndex<DriverId, Driver>,
+    /// The drivers who may be offered a next ride, each placed at their drop-off.
+    pub drop_offs: SpatialIndex<DriverId, ()>,
+    /// A tag holds a place in this list above a bit for the state.
+    classes: Vec<VehicleClass>,
+    counts: Counts,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ingested {
+    /// Each fix that has a valid position and time, oldest first.
+    pub fixes: Vec<Fix>,
+    /// How often the phone should report from now on.
+    pub every: Duration,
+    pub state: DriverState,
+}
+
+/// How many drivers the store has in each state, located or not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts([usize; 5]);
+
+impl Counts {
+    pub fn of(self, state: DriverState) -> usize {
+        self.0[state as usize]
+    }
+}
+
+const STATE_BITS: u32 = 8;
+
+/// Tests a tag for any of some states, and for one vehicle class or any.
+#[derive(Clone, Copy)]
+pub(crate) struct TagFilter {
+    states: u32,
+    class: Option<u32>,
+}
+
+impl TagFilter {
+    pub(crate) fn takes(self, tag: u32) -> bool {
+        tag & self.states != 0 && self.class.is_none_or(|class| tag >> STATE_BITS == class)
+    }
+}
+
+impl Tables {
+    /// `None` when no driver has ever had that vehicle.
+    pub(crate) fn filter(
+        &self,
+        vehicle: Option<&VehicleClass>,
+        states: &[DriverState],
+    ) -> Option<TagFilter> {
+        let class = match vehicle {
+            Some(vehicle) => Some(self.class_of(vehicle)?),
+            None => None,
+        };
+        Some(TagFilter {
+            states: states.iter().fold(0, |bits, &state| bits | 1 << state as u32),
+            class,
+        })
+    }
+
+    fn class_of(&self, vehicle: &VehicleClass) -> Option<u32> {
+        self.classes.iter().position(|class| class == vehicle).map(|class| class as u32)
+    }
+
+    fn tag_for(&mut self, duty: &Duty) -> u32 {
+        let class = self.class_of(&duty.vehicle).unwrap_or_else(|| {
+            self.classes.push(duty.vehicle.clone());
+            self.classes.len() as u32 - 1
+        });
+        class << STATE_BITS | 1 << duty.state as u32
+    }
+}
+
+fn place(entry: &mut EntryMut<'_, DriverId, Driver>) {
+    let driver = entry.value();
+    match (driver.live(), driver.state(), driver.tag) {
+        (None, ..) | (_, DriverState::Offline, _) => entry.unplace(),
+        (Some(live), _, tag) => entry.place(live.position, tag),
+    }
+}
+
+impl Fleet {
+    pub fn new(settings: FleetSettings) -> Self {
+        Self { settings, tables: RwLock::default() }
+    }
+
+    pub fn settings(&self) -> &FleetSettings {
+        &self.settings
+    }
+
+    /// Filters a message and moves the driver. An offline driver's position is held, unseen, until
+    /// it expires, so that they can be matched the moment that they go online.
+    pub fn ingest(&self, driver: &DriverId, report: &Report, now: Timestamp) -> Ingested {
+        let worst_accuracy_m = self.settings.worst_accuracy_m;
+        let mut fixes: Vec<_> =
+            report.fixes.iter().filter_map(|raw| raw.read(worst_accuracy_m)).collect();
+        fixes.sort_by_key(|fix| fix.phone_at);
+        let mut tables = self.tables.write();
+        let mut entry = tables.drivers.entry(driver, Driver::default);
+        entry.value().hear(report, &mut fixes, &self.settings, now);
+        place(&mut entry);
+        let driver = entry.value();
+        Ingested { fixes, every: driver.report_every(&self.settings), state: driver.state() }
+    }
+
+    /// Ignored when the duty held has a later version.
+    pub fn set_duty(&self, driver: &DriverId, duty: Duty) {
+        let tables = &mut *self.tables.write();
+        let tag = tables.tag_for(&duty);
+        let mut entry = tables.drivers.entry(driver, Driver::default);
+        let held = entry.value();
+        match &held.duty {
+            Some(old) if old.version > duty.version => return,
+            Some(old) => tables.counts.0[old.state as usize] -= 1,
+            None => {}
+        }
+        tables.counts.0[duty.state as usize] += 1;
+        match duty.finishing {
+            Some(drop_off) => tables.drop_offs.entry(driver, || ()).place(drop_off, tag),
+            None => drop(tables.drop_offs.remove(driver)),
+        }
+        (held.duty, held.tag) = (Some(duty), tag);
+        place(&mut entry);
+    }
+
+    /// Forgets where silent drivers were, unless they have a ride.
+    pub fn expire(&self, now: Timestamp) {
+        self.tables.write().drivers.retain(|mut entry| {
+            if entry.value().has_expired(&self.settings, now) {
+                entry.value().track = None;
+                entry.unplace();
+            }
+            let driver = entry.value();
+            driver.duty.is_some() || now <= driver.heard_at + self.settings.expire_after
+        });
+    }
+
+    /// A driver with a ride keeps their last position, however old.
+    pub fn latest(&self, driver: &DriverId) -> Option<LivePosition> {
+        self.tables.read().drivers.get(driver)?.live()
+    }
+
+    pub fn report_every(&self, driver: &DriverId) -> Duration {
+        let tables = self.tables.read();
+        let driver = tables.drivers.get(driver);
+        driver.map_or(self.settings.report_every, |driver| driver.report_every(&self.settings))
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.tables.read().counts
+    }
+}
