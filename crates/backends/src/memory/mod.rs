@@ -1,0 +1,24 @@
+//! A city's store in memory, for the simulator. It passes the same conformance suite as the SQL store.
+
+mod store;
+mod tables;
+mod trips;
+
+use parking_lot::Mutex;
+
+use tables::Tables;
+use trips::Trips;
+
+#[derive(Default)]
+pub struct MemoryStore {
+    tables: Mutex<Tables>,
+    trips: Mutex<Trips>,
+    discards_traces: bool,
+}
+
+impl MemoryStore {
+    /// Keeps no trip fixes or dispatch records, which would be most of a long simulation's memory.
+    pub fn without_traces() -> Self {
+        Self { discards_traces: true, ..Self::default() }
+    }
+}

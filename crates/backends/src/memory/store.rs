@@ -1,0 +1,148 @@
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use async_trait::async_trait;
+use pothik_city::ports::{Answer, Change, CommitError, DispatchRecord, Placed, Store, StoreResult};
+use pothik_rides::{Driver, Event, Quote, Ride};
+use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
+
+use super::MemoryStore;
+use super::tables::Claim;
+
+impl MemoryStore {
+    fn holder(&self, claim: Claim) -> StoreResult<Option<RideId>> {
+        Ok(self.tables.lock().claims.get(&claim).cloned())
+    }
+}
+
+fn page<'a, K: Ord, V>(rows: &'a BTreeMap<K, V>, after: Option<&K>, limit: u32) -> impl Iterator<Item = &'a V> {
+    let start = after.map_or(Bound::Unbounded, Bound::Excluded);
+    rows.range((start, Bound::Unbounded)).take(limit as usize).map(|(_, row)| row)
+}
+
+fn events_after(events: &[Event], cursor: u64, limit: u32) -> Vec<Placed> {
+    let rest = events.get(cursor as usize..).unwrap_or_default().iter().take(limit as usize);
+    rest.zip(cursor + 1..).map(|(event, cursor)| Placed { cursor, event: event.clone() }).collect()
+}
+
+#[async_trait]
+impl Store for MemoryStore {
+    async fn commit(&self, change: &Change) -> Result<(), CommitError> {
+        let mut tables = self.tables.lock();
+        tables.check(change)?;
+        tables.apply(change);
+        if let Some(record) = change.dispatch_record.as_ref().filter(|_| !self.discards_traces) {
+            tables.dispatch_records.entry(record.ride.clone()).or_default().push(record.clone());
+        }
+        Ok(())
+    }
+
+    async fn ride(&self, id: &RideId) -> StoreResult<Option<Ride>> {
+        Ok(self.tables.lock().rides.get(id).cloned())
+    }
+
+    async fn rides(&self, after: Option<&RideId>, limit: u32) -> StoreResult<Vec<Ride>> {
+        Ok(page(&self.tables.lock().rides, after, limit).cloned().collect())
+    }
+
+    async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>> {
+        let tables = self.tables.lock();
+        Ok(tables.awaiting_offer.iter().take(limit as usize).map(|id| tables.rides[id].clone()).collect())
+    }
+
+    async fn rides_due(&self, now: Timestamp, limit: u32) -> StoreResult<Vec<RideId>> {
+        let tables = self.tables.lock();
+        let due = tables.deadlines.iter().take_while(|(deadline, _)| *deadline <= now);
+        Ok(due.take(limit as usize).map(|(_, id)| id.clone()).collect())
+    }
+
+    async fn active_ride_of(&self, rider: &RiderId) -> StoreResult<Option<RideId>> {
+        self.holder(Claim::ActiveRider(rider.clone()))
+    }
+
+    async fn ride_of_offer(&self, offer: &OfferId) -> StoreResult<Option<RideId>> {
+        self.holder(Claim::Offer(offer.clone()))
+    }
+
+    async fn ride_of_quote(&self, quote: &QuoteId) -> StoreResult<Option<RideId>> {
+        self.holder(Claim::Quote(quote.clone()))
+    }
+
+    async fn dispatch_records(&self, ride: &RideId) -> StoreResult<Vec<DispatchRecord>> {
+        Ok(self.tables.lock().dispatch_records.get(ride).cloned().unwrap_or_default())
+    }
+
+    async fn driver(&self, id: &DriverId) -> StoreResult<Option<Driver>> {
+        let tables = self.tables.lock();
+        Ok(tables.drivers.get(id).map(|driver| tables.with_work(driver)))
+    }
+
+    async fn drivers(&self, after: Option<&DriverId>, limit: u32) -> StoreResult<Vec<Driver>> {
+        let tables = self.tables.lock();
+        Ok(page(&tables.drivers, after, limit).map(|driver| tables.with_work(driver)).collect())
+    }
+
+    async fn quote(&self, id: &QuoteId) -> StoreResult<Option<Quote>> {
+        Ok(self.tables.lock().quotes.get(id).cloned())
+    }
+
+    async fn answer(&self, caller: &str, key: &str) -> StoreResult<Option<Answer>> {
+        Ok(self.tables.lock().answers.get(&(caller.to_owned(), key.to_owned())).cloned())
+    }
+
+    async fn purge(&self, before: Timestamp) -> StoreResult<()> {
+        let mut tables = self.tables.lock();
+        tables.quotes.retain(|_, quote| quote.expires_at >= before);
+        tables.answers.retain(|_, answer| answer.at >= before);
+        Ok(())
+    }
+
+    async fn events_of_ride(&self, ride: &RideId, after_sequence: u32) -> StoreResult<Vec<Event>> {
+        let tables = self.tables.lock();
+        let events = tables.event_indexes_by_ride.get(ride).into_iter().flatten().map(|index| &tables.events[*index]);
+        Ok(events.filter(|event| event.ride.as_ref().is_some_and(|mark| mark.sequence > after_sequence)).cloned().collect())
+    }
+
+    async fn outbox(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>> {
+        Ok(events_after(&self.tables.lock().events, after_cursor, limit))
+    }
+
+    async fn extend_feed(&self, limit: u32) -> StoreResult<()> {
+        let mut tables = self.tables.lock();
+        tables.feed_length = tables.events.len().min(tables.feed_length + limit as usize);
+        Ok(())
+    }
+
+    async fn feed(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>> {
+        let tables = self.tables.lock();
+        Ok(events_after(&tables.events[..tables.feed_length], after_cursor, limit))
+    }
+
+    async fn feed_end(&self) -> StoreResult<u64> {
+        Ok(self.tables.lock().feed_length as u64)
+    }
+
+    async fn take_lease(&self) -> StoreResult<u64> {
+        let mut tables = self.tables.lock();
+        tables.lease += 1;
+        Ok(tables.lease)
+    }
+
+    async fn tariff_version(&self, vehicle: &VehicleClass, tariff_json: &str, _now: Timestamp) -> StoreResult<u32> {
+        let mut tables = self.tables.lock();
+        let (version, latest) = tables.latest_tariffs.entry(vehicle.clone()).or_default();
+        if latest != tariff_json {
+            (*version, *latest) = (*version + 1, tariff_json.to_owned());
+        }
+        Ok(*version)
+    }
+
+    async fn document(&self, name: &str) -> StoreResult<Option<Vec<u8>>> {
+        Ok(self.tables.lock().documents.get(name).cloned())
+    }
+
+    async fn put_document(&self, name: &str, body: &[u8]) -> StoreResult<()> {
+        self.tables.lock().documents.insert(name.to_owned(), body.to_vec());
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! The rows, their indexes, and the checks that SQL's unique indexes make.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pothik_city::ports::{Answer, Change, CommitError, DispatchRecord};
+use pothik_rides::{Driver, Event, Quote, Ride, Slot, Work};
+use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A key of a unique index, which at most one ride may hold.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Claim {
+    ActiveRider(RiderId),
+    Quote(QuoteId),
+    Offer(OfferId),
+    OpenOfferTo(DriverId),
+    Slot(DriverId, Slot),
+    LiveAssignment(RideId),
+}
+
+fn claims_of(ride: &Ride) -> impl Iterator<Item = Claim> {
+    let live = ride.assignments.iter().filter(|assignment| assignment.ended.is_none());
+    (ride.rider.iter().filter(|_| ride.status.is_active()).cloned().map(Claim::ActiveRider))
+        .chain(ride.quote.clone().map(Claim::Quote))
+        .chain(ride.offers.iter().map(|offer| Claim::Offer(offer.id.clone())))
+        .chain(ride.open_offers().map(|offer| Claim::OpenOfferTo(offer.driver.clone())))
+        .chain(live.flat_map(|live| [Claim::Slot(live.driver.clone(), live.slot), Claim::LiveAssignment(ride.id.clone())]))
+}
+
+#[derive(Default)]
+pub(super) struct Tables {
+    pub(super) rides: BTreeMap<RideId, Ride>,
+    pub(super) drivers: BTreeMap<DriverId, Driver>,
+    pub(super) claims: FxHashMap<Claim, RideId>,
+    pub(super) awaiting_offer: BTreeSet<RideId>,
+    pub(super) deadlines: BTreeSet<(Timestamp, RideId)>,
+    pub(super) rides_by_driver: FxHashMap<DriverId, BTreeSet<RideId>>,
+    pub(super) quotes: FxHashMap<QuoteId, Quote>,
+    pub(super) answers: FxHashMap<(String, String), Answer>,
+    pub(super) dispatch_records: FxHashMap<RideId, Vec<DispatchRecord>>,
+    pub(super) events: Vec<Event>,
+    pub(super) event_indexes_by_ride: FxHashMap<RideId, Vec<usize>>,
+    pub(super) feed_length: usize,
+    pub(super) lease: u64,
+    pub(super) latest_tariffs: FxHashMap<VehicleClass, (u32, String)>,
+    pub(super) documents: FxHashMap<String, Vec<u8>>,
+}
+
+impl Tables {
+    pub(super) fn check(&self, change: &Change) -> Result<(), CommitError> {
+        if change.lease.is_some_and(|lease| lease != self.lease) {
+            return Err(CommitError::Fenced);
+        }
+        let (rides, drivers) = (&change.outcome.rides, &change.outcome.drivers);
+        let mut claimed = FxHashSet::default();
+        let is_free = |claim: Claim| {
+            let holder = self.claims.get(&claim);
+            holder.is_none_or(|holder| rides.iter().any(|ride| ride.id == *holder)) && claimed.insert(claim)
+        };
+        let is_sound = rides.iter().all(|new| self.rides.get(&new.id).map_or(0, |old| old.version) + 1 == new.version)
+            && drivers.iter().all(|new| self.drivers.get(&new.id).map_or(0, |old| old.version) + 1 == new.version)
+            && rides.iter().flat_map(claims_of).all(is_free)
+            && change.quote.as_ref().is_none_or(|quote| !self.quotes.contains_key(&quote.id))
+            && change.answer.as_ref().is_none_or(|answer| !self.answers.contains_key(&key_of(answer)));
+        if is_sound { Ok(()) } else { Err(CommitError::Conflict) }
+    }
+
+    pub(super) fn apply(&mut self, change: &Change) {
+        change.outcome.rides.iter().for_each(|ride| self.remove_ride(&ride.id));
+        change.outcome.rides.iter().for_each(|ride| self.insert_ride(ride.clone()));
+        self.drivers.extend(change.outcome.drivers.iter().map(|driver| (driver.id.clone(), driver.clone())));
+        for event in &change.outcome.events {
+            if let Some(mark) = &event.ride {
+                self.event_indexes_by_ride.entry(mark.id.clone()).or_default().push(self.events.len());
+            }
+            self.events.push(event.clone());
+        }
+        self.quotes.extend(change.quote.iter().map(|quote| (quote.id.clone(), quote.clone())));
+        self.answers.extend(change.answer.iter().map(|answer| (key_of(answer), answer.clone())));
+    }
+
+    fn remove_ride(&mut self, id: &RideId) {
+        let Some(ride) = self.rides.remove(id) else { return };
+        claims_of(&ride).for_each(|claim| drop(self.claims.remove(&claim)));
+        self.awaiting_offer.remove(id);
+        if let Some(deadline) = ride.deadline() {
+            self.deadlines.remove(&(deadline, id.clone()));
+        }
+    }
+
+    fn insert_ride(&mut self, ride: Ride) {
+        self.claims.extend(claims_of(&ride).map(|claim| (claim, ride.id.clone())));
+        self.awaiting_offer.extend(ride.awaits_offer().then(|| ride.id.clone()));
+        self.deadlines.extend(ride.deadline().map(|deadline| (deadline, ride.id.clone())));
+        for assignment in &ride.assignments {
+            self.rides_by_driver.entry(assignment.driver.clone()).or_default().insert(ride.id.clone());
+        }
+        self.rides.insert(ride.id.clone(), ride);
+    }
+
+    pub(super) fn with_work(&self, driver: &Driver) -> Driver {
+        let id = &driver.id;
+        let claims = [Claim::OpenOfferTo(id.clone()), Claim::Slot(id.clone(), Slot::Current), Claim::Slot(id.clone(), Slot::Next)];
+        let rides = claims.iter().filter_map(|claim| self.claims.get(claim)).map(|ride| &self.rides[ride]);
+        Driver { work: Work::of(id, rides), ..driver.clone() }
+    }
+}
+
+fn key_of(answer: &Answer) -> (String, String) {
+    (answer.caller.clone(), answer.key.clone())
+}

@@ -1,0 +1,93 @@
+//! A driver with their vehicle, and the work derived from their rides.
+
+use pothik_city::ports::StoreResult;
+use pothik_rides::{Driver, DriverProfile, Ride, Vehicle, Work};
+use pothik_units::DriverId;
+use rustc_hash::FxHashMap;
+
+use super::{Json, Row, Statement, ToValue, rides};
+
+/// The statements that read the drivers whose ids `$ids` selects, for [`assemble`].
+macro_rules! select_drivers {
+    ($ids:literal, $parameters:expr) => {{
+        let mut statements = $crate::sql::rides::select_rides!(
+            concat!(
+                "SELECT ride_id FROM offers WHERE state = 'open' AND driver_id IN (", $ids, ")
+                 UNION ALL SELECT ride_id FROM assignments WHERE ended_at IS NULL AND driver_id IN (", $ids, ")"
+            ),
+            $parameters
+        );
+        statements.push($crate::sql::Statement::new(
+            concat!(
+                "SELECT drivers.id, version, name, rating, vehicle_id, class, plate, seats, attributes, retired, online,
+                   last_ride, since, offers_answered, offers_accepted
+                 FROM drivers JOIN vehicles ON vehicles.id = vehicle_id
+                 WHERE drivers.id IN (", $ids, ") ORDER BY drivers.id"
+            ),
+            $parameters,
+        ));
+        statements
+    }};
+}
+pub(super) use select_drivers;
+
+pub(super) fn assemble(mut results: Vec<Vec<Row>>) -> StoreResult<Vec<Driver>> {
+    let rows = results.pop().unwrap_or_default();
+    let rides = rides::assemble(results)?;
+    let mut rides_by_driver: FxHashMap<&DriverId, Vec<&Ride>> = FxHashMap::default();
+    for ride in rides.values() {
+        for driver in ride.open_offers().map(|offer| &offer.driver).chain(ride.driver()) {
+            rides_by_driver.entry(driver).or_default().push(ride);
+        }
+    }
+    let decode = |mut row: Row| {
+        let id: DriverId = row.take()?;
+        Ok(Driver {
+            work: Work::of(&id, rides_by_driver.get(&id).into_iter().flatten().copied()),
+            id,
+            version: row.take()?,
+            profile: DriverProfile {
+                name: row.take()?,
+                rating: row.take()?,
+                vehicle: Vehicle {
+                    id: row.take()?,
+                    class: row.take()?,
+                    plate: row.take()?,
+                    seats: row.take()?,
+                    attributes: row.take_json()?,
+                },
+            },
+            retired: row.take()?,
+            online: row.take()?,
+            last_ride: row.take()?,
+            since: row.take()?,
+            offers_answered: row.take()?,
+            offers_accepted: row.take()?,
+        })
+    };
+    rows.into_iter().map(decode).collect()
+}
+
+pub(super) fn write_driver(driver: &Driver, statements: &mut Vec<Statement>) {
+    let DriverProfile { name, rating, vehicle } = &driver.profile;
+    statements.push(Statement::new(
+        "INSERT INTO vehicles (id, class, plate, seats, attributes) VALUES ($1, $2, $3, $4, $5)
+         ON CONFLICT (id) DO UPDATE SET class = $2, plate = $3, seats = $4, attributes = $5
+           WHERE (vehicles.class, vehicles.plate, vehicles.seats, vehicles.attributes) <> ($2, $3, $4, $5)",
+        &[&vehicle.id, &vehicle.class, &vehicle.plate, &vehicle.seats, &Json(&vehicle.attributes)],
+    ));
+    let sql = if driver.version == 1 {
+        "INSERT INTO drivers (id, version, name, rating, vehicle_id, retired, online, last_ride, since, offers_answered,
+           offers_accepted)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+    } else {
+        "UPDATE drivers SET version = $2, name = $3, rating = $4, vehicle_id = $5, retired = $6, online = $7,
+           last_ride = $8, since = $9, offers_answered = $10, offers_accepted = $11
+         WHERE id = $1 AND version + 1 = $2"
+    };
+    let parameters: [&dyn ToValue; 11] = [
+        &driver.id, &driver.version, name, rating, &vehicle.id, &driver.retired, &driver.online, &driver.last_ride,
+        &driver.since, &driver.offers_answered, &driver.offers_accepted,
+    ];
+    statements.push(Statement::new(sql, &parameters).conditional());
+}

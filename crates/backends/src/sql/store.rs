@@ -1,0 +1,176 @@
+use async_trait::async_trait;
+use pothik_city::ports::{Answer, Change, CommitError, DispatchRecord, Placed, Store, StoreError, StoreResult};
+use pothik_rides::{Driver, Event, Quote, Ride};
+use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
+
+use super::drivers::{self, select_drivers};
+use super::rides::{self, select_rides};
+use super::{Database, FromValue, Json, Row, SqlError, Statement, ToValue, events, quotes};
+
+pub(crate) struct SqlStore<D> {
+    pub(crate) database: D,
+}
+
+impl<D: Database> SqlStore<D> {
+    async fn read_rides(&self, statements: Vec<Statement>) -> StoreResult<Vec<Ride>> {
+        Ok(rides::assemble(self.database.read(statements).await?)?.into_values().collect())
+    }
+
+    async fn look_up<T: FromValue>(&self, sql: &'static str, key: &dyn ToValue) -> StoreResult<Option<T>> {
+        self.database.read_one(Statement::new(sql, &[key]), Row::first).await
+    }
+
+    /// The first column of the last row that the statements give.
+    async fn write_returning<T: FromValue>(&self, statements: Vec<Statement>) -> StoreResult<T> {
+        let row = self.database.write(statements).await?.into_iter().flatten().next_back();
+        row.ok_or_else(|| StoreError::Corrupt("a row that the schema starts with is missing".into()))?.first()
+    }
+}
+
+/// The lease comes first, then rides and drivers in id order, so transactions never wait on each other in a ring.
+fn statements_of(change: &Change) -> Vec<Statement> {
+    let mut statements = Vec::new();
+    if let Some(lease) = change.lease {
+        statements.push(Statement::new("UPDATE dispatcher SET lease = $1 WHERE lease = $1", &[&lease]).conditional());
+    }
+    change.outcome.rides.iter().for_each(|ride| rides::write_ride(ride, &mut statements));
+    change.outcome.drivers.iter().for_each(|driver| drivers::write_driver(driver, &mut statements));
+    rides::write_offers_and_assignments(&change.outcome.rides, &mut statements);
+    statements.extend(change.outcome.events.iter().map(events::insert));
+    statements.extend(change.quote.iter().map(quotes::insert));
+    if let Some(Answer { caller, key, fingerprint, at, result }) = &change.answer {
+        let sql = "INSERT INTO answers (caller, key, fingerprint, at, result) VALUES ($1, $2, $3, $4, $5)";
+        statements.push(Statement::new(sql, &[caller, key, fingerprint, at, &Json(result)]));
+    }
+    if let Some(DispatchRecord { ride, round, at, explanation_json }) = &change.dispatch_record {
+        let sql = "INSERT INTO dispatch_records (ride_id, round, at, explanation) VALUES ($1, $2, $3, $4)";
+        statements.push(Statement::new(sql, &[ride, round, at, explanation_json]));
+    }
+    statements
+}
+
+#[async_trait]
+impl<D: Database> Store for SqlStore<D> {
+    async fn commit(&self, change: &Change) -> Result<(), CommitError> {
+        match self.database.write(statements_of(change)).await {
+            Ok(_) => Ok(()),
+            Err(SqlError::Conflict { statement: 0 }) if change.lease.is_some() => Err(CommitError::Fenced),
+            Err(SqlError::Conflict { .. }) => Err(CommitError::Conflict),
+            Err(error) => Err(CommitError::Store(error.into())),
+        }
+    }
+
+    async fn ride(&self, id: &RideId) -> StoreResult<Option<Ride>> {
+        Ok(self.read_rides(select_rides!("$1", &[id])).await?.pop())
+    }
+
+    async fn rides(&self, after: Option<&RideId>, limit: u32) -> StoreResult<Vec<Ride>> {
+        let after = after.map_or("", RideId::as_str);
+        self.read_rides(select_rides!("SELECT id FROM rides WHERE id > $1 ORDER BY id LIMIT $2", &[&after, &limit])).await
+    }
+
+    async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>> {
+        self.read_rides(select_rides!("SELECT id FROM rides WHERE awaits_offer = 1 ORDER BY id LIMIT $1", &[&limit])).await
+    }
+
+    async fn rides_due(&self, now: Timestamp, limit: u32) -> StoreResult<Vec<RideId>> {
+        let sql = "SELECT id FROM rides WHERE deadline_at <= $1 ORDER BY deadline_at, id LIMIT $2";
+        self.database.read_all(Statement::new(sql, &[&now, &limit]), Row::first).await
+    }
+
+    async fn active_ride_of(&self, rider: &RiderId) -> StoreResult<Option<RideId>> {
+        self.look_up("SELECT id FROM rides WHERE rider_id = $1 AND is_active = 1", rider).await
+    }
+
+    async fn ride_of_offer(&self, offer: &OfferId) -> StoreResult<Option<RideId>> {
+        self.look_up("SELECT ride_id FROM offers WHERE id = $1", offer).await
+    }
+
+    async fn ride_of_quote(&self, quote: &QuoteId) -> StoreResult<Option<RideId>> {
+        self.look_up("SELECT id FROM rides WHERE quote_id = $1", quote).await
+    }
+
+    async fn dispatch_records(&self, ride: &RideId) -> StoreResult<Vec<DispatchRecord>> {
+        let sql = "SELECT ride_id, round, at, explanation FROM dispatch_records WHERE ride_id = $1 ORDER BY round";
+        let decode = |mut row: Row| {
+            Ok(DispatchRecord { ride: row.take()?, round: row.take()?, at: row.take()?, explanation_json: row.take()? })
+        };
+        self.database.read_all(Statement::new(sql, &[ride]), decode).await
+    }
+
+    async fn driver(&self, id: &DriverId) -> StoreResult<Option<Driver>> {
+        Ok(drivers::assemble(self.database.read(select_drivers!("$1", &[id])).await?)?.pop())
+    }
+
+    async fn drivers(&self, after: Option<&DriverId>, limit: u32) -> StoreResult<Vec<Driver>> {
+        let after = after.map_or("", DriverId::as_str);
+        let statements = select_drivers!("SELECT id FROM drivers WHERE id > $1 ORDER BY id LIMIT $2", &[&after, &limit]);
+        drivers::assemble(self.database.read(statements).await?)
+    }
+
+    async fn quote(&self, id: &QuoteId) -> StoreResult<Option<Quote>> {
+        self.database.read_one(Statement::new(quotes::BY_ID, &[id]), quotes::decode).await
+    }
+
+    async fn answer(&self, caller: &str, key: &str) -> StoreResult<Option<Answer>> {
+        let sql = "SELECT caller, key, fingerprint, at, result FROM answers WHERE caller = $1 AND key = $2";
+        let decode = |mut row: Row| {
+            let (caller, key, fingerprint, at) = (row.take()?, row.take()?, row.take()?, row.take()?);
+            Ok(Answer { caller, key, fingerprint, at, result: row.take_json()? })
+        };
+        self.database.read_one(Statement::new(sql, &[&caller, &key]), decode).await
+    }
+
+    async fn purge(&self, before: Timestamp) -> StoreResult<()> {
+        let deletes = ["DELETE FROM quotes WHERE expires_at < $1", "DELETE FROM answers WHERE at < $1"];
+        self.database.write(deletes.map(|sql| Statement::new(sql, &[&before])).into()).await?;
+        Ok(())
+    }
+
+    async fn events_of_ride(&self, ride: &RideId, after_sequence: u32) -> StoreResult<Vec<Event>> {
+        let statement = Statement::new(events::OF_RIDE, &[ride, &after_sequence]);
+        self.database.read_all(statement, |row| Ok(events::decode(row)?.event)).await
+    }
+
+    async fn outbox(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>> {
+        self.database.read_all(Statement::new(events::OUTBOX, &[&after_cursor, &limit]), events::decode).await
+    }
+
+    async fn extend_feed(&self, limit: u32) -> StoreResult<()> {
+        self.database.write(vec![Statement::new(events::EXTEND_FEED, &[&limit])]).await?;
+        Ok(())
+    }
+
+    async fn feed(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>> {
+        self.database.read_all(Statement::new(events::FEED, &[&after_cursor, &limit]), events::decode).await
+    }
+
+    async fn feed_end(&self) -> StoreResult<u64> {
+        Ok(self.database.read_one(Statement::new(events::FEED_END, &[]), Row::first).await?.unwrap_or(0))
+    }
+
+    async fn take_lease(&self) -> StoreResult<u64> {
+        self.write_returning(vec![Statement::new("UPDATE dispatcher SET lease = lease + 1 RETURNING lease", &[])]).await
+    }
+
+    async fn tariff_version(&self, vehicle: &VehicleClass, tariff_json: &str, now: Timestamp) -> StoreResult<u32> {
+        let add_if_changed = "INSERT INTO tariffs (vehicle_class, version, tariff, since)
+            SELECT $1, (SELECT COUNT(*) + 1 FROM tariffs WHERE vehicle_class = $1), $2, $3
+            WHERE $2 IS DISTINCT FROM (SELECT tariff FROM tariffs WHERE vehicle_class = $1 ORDER BY version DESC LIMIT 1)";
+        let statements = vec![
+            Statement::new(add_if_changed, &[vehicle, &tariff_json, &now]),
+            Statement::new("SELECT MAX(version) FROM tariffs WHERE vehicle_class = $1", &[vehicle]),
+        ];
+        self.write_returning(statements).await
+    }
+
+    async fn document(&self, name: &str) -> StoreResult<Option<Vec<u8>>> {
+        self.look_up("SELECT body FROM documents WHERE name = $1", &name).await
+    }
+
+    async fn put_document(&self, name: &str, body: &[u8]) -> StoreResult<()> {
+        let sql = "INSERT INTO documents (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = $2";
+        self.database.write(vec![Statement::new(sql, &[&name, &body.to_vec()])]).await?;
+        Ok(())
+    }
+}

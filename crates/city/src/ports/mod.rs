@@ -1,0 +1,20 @@
+//! The narrow traits behind which outside systems sit.
+
+mod location_stream;
+mod push;
+mod store;
+mod trip_store;
+
+use std::sync::Arc;
+
+pub use location_stream::{LocationFeed, LocationStream, StreamedFix};
+pub use push::{Push, Topic, Wakeups};
+pub use store::{Answer, Change, CommitError, DispatchRecord, Placed, Receipt, Store, StoreError, StoreResult};
+pub use trip_store::{TripFix, TripSpan, TripStore};
+
+#[derive(Clone)]
+pub struct Ports {
+    pub store: Arc<dyn Store>,
+    pub stream: Arc<dyn LocationStream>,
+    pub push: Arc<dyn Push>,
+}

@@ -1,0 +1,125 @@
+use async_trait::async_trait;
+use pothik_rides::{Driver, Event, Outcome, Quote, Refusal, Ride, RideStatus};
+use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
+use serde::{Deserialize, Serialize};
+
+use super::TripStore;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StoreError {
+    /// A write that fails this way may or may not have been committed.
+    #[error("the database failed: {0}")]
+    Unavailable(String),
+    #[error("the database holds something unreadable: {0}")]
+    Corrupt(String),
+}
+
+pub type StoreResult<T> = Result<T, StoreError>;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CommitError {
+    #[error("a row changed since it was read, or a unique index refused the change")]
+    Conflict,
+    #[error("another dispatcher holds the lease")]
+    Fenced,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// What a command answers. It holds no personal data, since it is stored for retries.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Receipt {
+    /// The ride that the command was about.
+    pub ride: Option<(RideId, RideStatus)>,
+    pub quote: Option<QuoteId>,
+}
+
+/// An idempotency record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Answer {
+    pub caller: String,
+    pub key: String,
+    pub fingerprint: String,
+    pub at: Timestamp,
+    pub result: Result<Receipt, Refusal>,
+}
+
+/// Why one round of offers went to whom it did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DispatchRecord {
+    pub ride: RideId,
+    pub round: u32,
+    pub at: Timestamp,
+    pub explanation_json: String,
+}
+
+/// One transaction. A ride or driver at version 1 must be new; any other must follow the stored version.
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    pub outcome: Outcome,
+    pub quote: Option<Quote>,
+    /// Conflicts when the caller has used the key.
+    pub answer: Option<Answer>,
+    pub dispatch_record: Option<DispatchRecord>,
+    /// Fenced unless this is the latest lease.
+    pub lease: Option<u64>,
+}
+
+/// An event with the cursor from which to read on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placed {
+    pub cursor: u64,
+    pub event: Event,
+}
+
+/// One city's durable state. Each read sees one moment.
+///
+/// Whatever it is asked to commit, a store refuses a second open offer, current ride or next ride for a driver,
+/// a second live assignment for a ride, a second active ride for a rider and a second ride for a quote.
+#[async_trait]
+pub trait Store: TripStore + Send + Sync {
+    /// Returns once the change would survive a power cut.
+    async fn commit(&self, change: &Change) -> Result<(), CommitError>;
+
+    async fn ride(&self, id: &RideId) -> StoreResult<Option<Ride>>;
+    /// In id order.
+    async fn rides(&self, after: Option<&RideId>, limit: u32) -> StoreResult<Vec<Ride>>;
+    /// Rides in matching with no open offer, in id order.
+    async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>>;
+    /// Rides whose deadline is at or before `now`, earliest first.
+    async fn rides_due(&self, now: Timestamp, limit: u32) -> StoreResult<Vec<RideId>>;
+    async fn active_ride_of(&self, rider: &RiderId) -> StoreResult<Option<RideId>>;
+    async fn ride_of_offer(&self, offer: &OfferId) -> StoreResult<Option<RideId>>;
+    async fn ride_of_quote(&self, quote: &QuoteId) -> StoreResult<Option<RideId>>;
+    /// Oldest first.
+    async fn dispatch_records(&self, ride: &RideId) -> StoreResult<Vec<DispatchRecord>>;
+
+    async fn driver(&self, id: &DriverId) -> StoreResult<Option<Driver>>;
+    /// In id order.
+    async fn drivers(&self, after: Option<&DriverId>, limit: u32) -> StoreResult<Vec<Driver>>;
+
+    async fn quote(&self, id: &QuoteId) -> StoreResult<Option<Quote>>;
+    async fn answer(&self, caller: &str, key: &str) -> StoreResult<Option<Answer>>;
+    /// Deletes the quotes that expired, and the answers given, before `before`.
+    async fn purge(&self, before: Timestamp) -> StoreResult<()>;
+
+    /// In sequence.
+    async fn events_of_ride(&self, ride: &RideId, after_sequence: u32) -> StoreResult<Vec<Event>>;
+    /// Every event, in the order written. A commit still under way may later fill a gap: follow the feed instead.
+    async fn outbox(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>>;
+    /// Gives up to `limit` committed events their places in the feed.
+    async fn extend_feed(&self, limit: u32) -> StoreResult<()>;
+    /// Cursors count from 1, without gaps.
+    async fn feed(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>>;
+    /// The feed's last cursor, or 0.
+    async fn feed_end(&self) -> StoreResult<u64>;
+
+    /// Takes the dispatcher's lease, which fences every earlier holder.
+    async fn take_lease(&self) -> StoreResult<u64>;
+    /// The number of this tariff: a new one, when it differs from the vehicle's latest.
+    async fn tariff_version(&self, vehicle: &VehicleClass, tariff_json: &str, now: Timestamp) -> StoreResult<u32>;
+
+    /// Small named state that must outlive a restart, such as queue places.
+    async fn document(&self, name: &str) -> StoreResult<Option<Vec<u8>>>;
+    async fn put_document(&self, name: &str, body: &[u8]) -> StoreResult<()>;
+}
