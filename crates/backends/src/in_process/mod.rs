@@ -14,5 +14,9 @@ pub use stream::InProcessStream;
 const STREAM_CAPACITY_FIXES: usize = 262_144;
 
 pub fn in_process_ports(store: Arc<dyn Store>) -> Ports {
-    Ports { store, stream: Arc::new(InProcessStream::new(STREAM_CAPACITY_FIXES)), push: Arc::new(InProcessPush::default()) }
+    Ports {
+        store,
+        stream: Arc::new(InProcessStream::new(STREAM_CAPACITY_FIXES)),
+        push: Arc::new(InProcessPush::default()),
+    }
 }

@@ -21,7 +21,12 @@ struct Subscription {
 
 impl Push for InProcessPush {
     fn wake(&self, topic: &Topic) {
-        self.subscribers.read().get(topic).into_iter().flatten().for_each(|signal| signal.notify_one());
+        self.subscribers
+            .read()
+            .get(topic)
+            .into_iter()
+            .flatten()
+            .for_each(|signal| signal.notify_one());
     }
 
     fn subscribe(&self, topic: Topic) -> Box<dyn Wakeups> {

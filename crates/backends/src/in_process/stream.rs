@@ -86,7 +86,15 @@ mod tests {
         StreamedFix {
             driver: "d1".parse().unwrap(),
             ride: on_ride.then(|| IdMint::new("dhaka".parse().unwrap(), 1).ride(at)),
-            fix: TripFix { at, phone_at: at, position, accuracy_m: None, speed_mps: None, heading: None, plausible: true },
+            fix: TripFix {
+                at,
+                phone_at: at,
+                position,
+                accuracy_m: None,
+                speed_mps: None,
+                heading: None,
+                plausible: true,
+            },
         }
     }
 
@@ -94,8 +102,16 @@ mod tests {
     fn a_slow_feed_loses_the_oldest_idle_fixes_first() {
         let stream = InProcessStream::new(4);
         let mut feed = stream.subscribe();
-        stream.publish(&[fix(1, true), fix(2, false), fix(3, false), fix(4, false), fix(5, true), fix(6, false)]);
-        let numbers: Vec<_> = feed.drain().iter().map(|streamed| streamed.fix.at.unix_ms()).collect();
+        stream.publish(&[
+            fix(1, true),
+            fix(2, false),
+            fix(3, false),
+            fix(4, false),
+            fix(5, true),
+            fix(6, false),
+        ]);
+        let numbers: Vec<_> =
+            feed.drain().iter().map(|streamed| streamed.fix.at.unix_ms()).collect();
         assert_eq!((numbers, feed.dropped()), (vec![1, 4, 5, 6], 2));
         assert!(feed.drain().is_empty());
     }

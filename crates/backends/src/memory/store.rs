@@ -3,7 +3,7 @@ use std::ops::Bound;
 
 use async_trait::async_trait;
 use pothik_city::ports::{Answer, Change, CommitError, DispatchRecord, Placed, Store, StoreResult};
-use pothik_rides::{Driver, Event, Quote, Ride};
+use pothik_rides::{Driver, Event, Quote, Ride, RideStatus};
 use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
 
 use super::MemoryStore;
@@ -15,7 +15,11 @@ impl MemoryStore {
     }
 }
 
-fn page<'a, K: Ord, V>(rows: &'a BTreeMap<K, V>, after: Option<&K>, limit: u32) -> impl Iterator<Item = &'a V> {
+fn page<'a, K: Ord, V>(
+    rows: &'a BTreeMap<K, V>,
+    after: Option<&K>,
+    limit: u32,
+) -> impl Iterator<Item = &'a V> {
     let start = after.map_or(Bound::Unbounded, Bound::Excluded);
     rows.range((start, Bound::Unbounded)).take(limit as usize).map(|(_, row)| row)
 }
@@ -45,9 +49,27 @@ impl Store for MemoryStore {
         Ok(page(&self.tables.lock().rides, after, limit).cloned().collect())
     }
 
+    async fn active_rides(
+        &self,
+        status: Option<RideStatus>,
+        after: Option<&RideId>,
+        limit: u32,
+    ) -> StoreResult<Vec<Ride>> {
+        let tables = self.tables.lock();
+        let active = page(&tables.rides, after, u32::MAX).filter(|ride| {
+            ride.status.is_active() && status.is_none_or(|status| ride.status == status)
+        });
+        Ok(active.take(limit as usize).cloned().collect())
+    }
+
     async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>> {
         let tables = self.tables.lock();
-        Ok(tables.awaiting_offer.iter().take(limit as usize).map(|id| tables.rides[id].clone()).collect())
+        Ok(tables
+            .awaiting_offer
+            .iter()
+            .take(limit as usize)
+            .map(|id| tables.rides[id].clone())
+            .collect())
     }
 
     async fn rides_due(&self, now: Timestamp, limit: u32) -> StoreResult<Vec<RideId>> {
@@ -99,8 +121,16 @@ impl Store for MemoryStore {
 
     async fn events_of_ride(&self, ride: &RideId, after_sequence: u32) -> StoreResult<Vec<Event>> {
         let tables = self.tables.lock();
-        let events = tables.event_indexes_by_ride.get(ride).into_iter().flatten().map(|index| &tables.events[*index]);
-        Ok(events.filter(|event| event.ride.as_ref().is_some_and(|mark| mark.sequence > after_sequence)).cloned().collect())
+        let events = tables
+            .event_indexes_by_ride
+            .get(ride)
+            .into_iter()
+            .flatten()
+            .map(|index| &tables.events[*index]);
+        Ok(events
+            .filter(|event| event.ride.as_ref().is_some_and(|mark| mark.sequence > after_sequence))
+            .cloned()
+            .collect())
     }
 
     async fn outbox(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>> {
@@ -128,7 +158,12 @@ impl Store for MemoryStore {
         Ok(tables.lease)
     }
 
-    async fn tariff_version(&self, vehicle: &VehicleClass, tariff_json: &str, _now: Timestamp) -> StoreResult<u32> {
+    async fn tariff_version(
+        &self,
+        vehicle: &VehicleClass,
+        tariff_json: &str,
+        _now: Timestamp,
+    ) -> StoreResult<u32> {
         let mut tables = self.tables.lock();
         let (version, latest) = tables.latest_tariffs.entry(vehicle.clone()).or_default();
         if latest != tariff_json {

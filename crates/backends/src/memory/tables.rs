@@ -24,7 +24,9 @@ fn claims_of(ride: &Ride) -> impl Iterator<Item = Claim> {
         .chain(ride.quote.clone().map(Claim::Quote))
         .chain(ride.offers.iter().map(|offer| Claim::Offer(offer.id.clone())))
         .chain(ride.open_offers().map(|offer| Claim::OpenOfferTo(offer.driver.clone())))
-        .chain(live.flat_map(|live| [Claim::Slot(live.driver.clone(), live.slot), Claim::LiveAssignment(ride.id.clone())]))
+        .chain(live.flat_map(|live| {
+            [Claim::Slot(live.driver.clone(), live.slot), Claim::LiveAssignment(ride.id.clone())]
+        }))
 }
 
 #[derive(Default)]
@@ -55,23 +57,36 @@ impl Tables {
         let mut claimed = FxHashSet::default();
         let is_free = |claim: Claim| {
             let holder = self.claims.get(&claim);
-            holder.is_none_or(|holder| rides.iter().any(|ride| ride.id == *holder)) && claimed.insert(claim)
+            holder.is_none_or(|holder| rides.iter().any(|ride| ride.id == *holder))
+                && claimed.insert(claim)
         };
-        let is_sound = rides.iter().all(|new| self.rides.get(&new.id).map_or(0, |old| old.version) + 1 == new.version)
-            && drivers.iter().all(|new| self.drivers.get(&new.id).map_or(0, |old| old.version) + 1 == new.version)
+        let is_sound = rides
+            .iter()
+            .all(|new| self.rides.get(&new.id).map_or(0, |old| old.version) + 1 == new.version)
+            && drivers.iter().all(|new| {
+                self.drivers.get(&new.id).map_or(0, |old| old.version) + 1 == new.version
+            })
             && rides.iter().flat_map(claims_of).all(is_free)
             && change.quote.as_ref().is_none_or(|quote| !self.quotes.contains_key(&quote.id))
-            && change.answer.as_ref().is_none_or(|answer| !self.answers.contains_key(&key_of(answer)));
+            && change
+                .answer
+                .as_ref()
+                .is_none_or(|answer| !self.answers.contains_key(&key_of(answer)));
         if is_sound { Ok(()) } else { Err(CommitError::Conflict) }
     }
 
     pub(super) fn apply(&mut self, change: &Change) {
         change.outcome.rides.iter().for_each(|ride| self.remove_ride(&ride.id));
         change.outcome.rides.iter().for_each(|ride| self.insert_ride(ride.clone()));
-        self.drivers.extend(change.outcome.drivers.iter().map(|driver| (driver.id.clone(), driver.clone())));
+        self.drivers.extend(
+            change.outcome.drivers.iter().map(|driver| (driver.id.clone(), driver.clone())),
+        );
         for event in &change.outcome.events {
             if let Some(mark) = &event.ride {
-                self.event_indexes_by_ride.entry(mark.id.clone()).or_default().push(self.events.len());
+                self.event_indexes_by_ride
+                    .entry(mark.id.clone())
+                    .or_default()
+                    .push(self.events.len());
             }
             self.events.push(event.clone());
         }
@@ -93,15 +108,23 @@ impl Tables {
         self.awaiting_offer.extend(ride.awaits_offer().then(|| ride.id.clone()));
         self.deadlines.extend(ride.deadline().map(|deadline| (deadline, ride.id.clone())));
         for assignment in &ride.assignments {
-            self.rides_by_driver.entry(assignment.driver.clone()).or_default().insert(ride.id.clone());
+            self.rides_by_driver
+                .entry(assignment.driver.clone())
+                .or_default()
+                .insert(ride.id.clone());
         }
         self.rides.insert(ride.id.clone(), ride);
     }
 
     pub(super) fn with_work(&self, driver: &Driver) -> Driver {
         let id = &driver.id;
-        let claims = [Claim::OpenOfferTo(id.clone()), Claim::Slot(id.clone(), Slot::Current), Claim::Slot(id.clone(), Slot::Next)];
-        let rides = claims.iter().filter_map(|claim| self.claims.get(claim)).map(|ride| &self.rides[ride]);
+        let claims = [
+            Claim::OpenOfferTo(id.clone()),
+            Claim::Slot(id.clone(), Slot::Current),
+            Claim::Slot(id.clone(), Slot::Next),
+        ];
+        let rides =
+            claims.iter().filter_map(|claim| self.claims.get(claim)).map(|ride| &self.rides[ride]);
         Driver { work: Work::of(id, rides), ..driver.clone() }
     }
 }

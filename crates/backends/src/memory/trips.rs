@@ -27,7 +27,8 @@ impl TripStore for MemoryStore {
             let stored = trips.fixes.entry(ride.clone()).or_default();
             if let Err(place) = stored.binary_search_by_key(&identity(fix), identity) {
                 let (lat_e7, lon_e7) = fix.position.to_e7();
-                stored.insert(place, TripFix { position: Position::from_e7(lat_e7, lon_e7), ..*fix });
+                stored
+                    .insert(place, TripFix { position: Position::from_e7(lat_e7, lon_e7), ..*fix });
             }
         }
         Ok(())
@@ -43,9 +44,14 @@ impl TripStore for MemoryStore {
         let tables = self.tables.lock();
         let mut spans = Vec::new();
         for ride in tables.rides_by_driver.get(driver).into_iter().flatten() {
-            for assignment in tables.rides[ride].assignments.iter().filter(|assignment| assignment.driver == *driver) {
+            for assignment in tables.rides[ride]
+                .assignments
+                .iter()
+                .filter(|assignment| assignment.driver == *driver)
+            {
                 let until = assignment.ended.map(|(at, _)| at);
-                let from = assignment.current_at.filter(|_| until.is_none_or(|until| until >= since));
+                let from =
+                    assignment.current_at.filter(|_| until.is_none_or(|until| until >= since));
                 spans.extend(from.map(|from| TripSpan { ride: ride.clone(), from, until }));
             }
         }

@@ -86,8 +86,17 @@ pub(super) fn write_driver(driver: &Driver, statements: &mut Vec<Statement>) {
          WHERE id = $1 AND version + 1 = $2"
     };
     let parameters: [&dyn ToValue; 11] = [
-        &driver.id, &driver.version, name, rating, &vehicle.id, &driver.retired, &driver.online, &driver.last_ride,
-        &driver.since, &driver.offers_answered, &driver.offers_accepted,
+        &driver.id,
+        &driver.version,
+        name,
+        rating,
+        &vehicle.id,
+        &driver.retired,
+        &driver.online,
+        &driver.last_ride,
+        &driver.since,
+        &driver.offers_answered,
+        &driver.offers_accepted,
     ];
     statements.push(Statement::new(sql, &parameters).conditional());
 }

@@ -12,10 +12,13 @@ macro_rules! select_events {
     };
 }
 
-pub(super) const OF_RIDE: &str = select_events!("id", "WHERE ride_id = $1 AND sequence > $2 ORDER BY sequence");
+pub(super) const OF_RIDE: &str =
+    select_events!("id", "WHERE ride_id = $1 AND sequence > $2 ORDER BY sequence");
 pub(super) const OUTBOX: &str = select_events!("id", "WHERE id > $1 ORDER BY id LIMIT $2");
-pub(super) const FEED: &str = select_events!("feed_cursor", "WHERE feed_cursor > $1 ORDER BY feed_cursor LIMIT $2");
-pub(super) const FEED_END: &str = "SELECT COALESCE(MAX(feed_cursor), 0) FROM events WHERE feed_cursor IS NOT NULL";
+pub(super) const FEED: &str =
+    select_events!("feed_cursor", "WHERE feed_cursor > $1 ORDER BY feed_cursor LIMIT $2");
+pub(super) const FEED_END: &str =
+    "SELECT COALESCE(MAX(feed_cursor), 0) FROM events WHERE feed_cursor IS NOT NULL";
 
 /// Claims the rows with no place yet, and not those past a cursor, so a commit that lands late is not skipped.
 pub(super) const EXTEND_FEED: &str = "
@@ -33,7 +36,14 @@ pub(super) fn decode(mut row: Row) -> StoreResult<Placed> {
         (Some(id), Some(sequence), Some(status)) => Some(RideMark { id, sequence, status }),
         _ => None,
     };
-    let event = Event { kind, at, ride, offer: row.take()?, driver: row.take()?, driver_version: row.take()? };
+    let event = Event {
+        kind,
+        at,
+        ride,
+        offer: row.take()?,
+        driver: row.take()?,
+        driver_version: row.take()?,
+    };
     Ok(Placed { cursor, event })
 }
 

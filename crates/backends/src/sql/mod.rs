@@ -24,7 +24,11 @@ pub(crate) struct Statement {
 
 impl Statement {
     pub(crate) fn new(sql: &'static str, parameters: &[&dyn ToValue]) -> Self {
-        Self { sql, parameters: parameters.iter().map(|parameter| parameter.to_value()).collect(), is_conditional: false }
+        Self {
+            sql,
+            parameters: parameters.iter().map(|parameter| parameter.to_value()).collect(),
+            is_conditional: false,
+        }
     }
 
     pub(crate) fn conditional(self) -> Self {
@@ -55,11 +59,19 @@ pub(crate) trait Database: Send + Sync {
     /// All statements take effect durably, or none does.
     async fn write(&self, statements: Vec<Statement>) -> Result<Vec<Vec<Row>>, SqlError>;
 
-    async fn read_all<T>(&self, statement: Statement, decode: fn(Row) -> StoreResult<T>) -> StoreResult<Vec<T>> {
+    async fn read_all<T>(
+        &self,
+        statement: Statement,
+        decode: fn(Row) -> StoreResult<T>,
+    ) -> StoreResult<Vec<T>> {
         self.read(vec![statement]).await?.into_iter().flatten().map(decode).collect()
     }
 
-    async fn read_one<T>(&self, statement: Statement, decode: fn(Row) -> StoreResult<T>) -> StoreResult<Option<T>> {
+    async fn read_one<T>(
+        &self,
+        statement: Statement,
+        decode: fn(Row) -> StoreResult<T>,
+    ) -> StoreResult<Option<T>> {
         self.read(vec![statement]).await?.into_iter().flatten().next().map(decode).transpose()
     }
 }

@@ -3,8 +3,7 @@ use pothik_rides::Quote;
 
 use super::{Json, Row, Statement, rides};
 
-pub(super) const BY_ID: &str =
-    "SELECT id, rider_id, vehicle_class, seats, attributes, stops, price, expires_at FROM quotes WHERE id = $1";
+pub(super) const BY_ID: &str = "SELECT id, rider_id, vehicle_class, seats, attributes, stops, price, expires_at FROM quotes WHERE id = $1";
 
 pub(super) fn decode(mut row: Row) -> StoreResult<Quote> {
     Ok(Quote {

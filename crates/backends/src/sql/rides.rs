@@ -46,7 +46,12 @@ pub(super) fn assemble(results: Vec<Vec<Row>>) -> StoreResult<BTreeMap<RideId, R
     for (rows, add_to) in results.zip([add_stop, add_offer, add_assignment]) {
         for mut row in rows {
             let id: RideId = row.take()?;
-            add_to(rides.get_mut(&id).ok_or_else(|| StoreError::Corrupt(format!("ride {id} is missing")))?, row)?;
+            add_to(
+                rides
+                    .get_mut(&id)
+                    .ok_or_else(|| StoreError::Corrupt(format!("ride {id} is missing")))?,
+                row,
+            )?;
         }
     }
     Ok(rides)
@@ -118,11 +123,25 @@ fn add_assignment(ride: &mut Ride, mut row: Row) -> StoreResult<()> {
 
 /// The ride's own row and, when it is new, its stops.
 pub(super) fn write_ride(ride: &Ride, statements: &mut Vec<Statement>) {
-    let (fare, deadline, awaits_offer) = (ride.fare.as_ref().map(Json), ride.deadline(), ride.awaits_offer());
+    let (fare, deadline, awaits_offer) =
+        (ride.fare.as_ref().map(Json), ride.deadline(), ride.awaits_offer());
     let changing: [&dyn ToValue; 16] = [
-        &ride.id, &ride.version, &ride.status, &ride.stop_steps, &fare, &ride.payment_status, &ride.search_ends_at,
-        &ride.promised_pickup_at, &ride.arrived_at, &ride.started_at, &ride.ended_at, &ride.cancelled_by,
-        &ride.last_event, &deadline, &awaits_offer, &ride.status.is_active(),
+        &ride.id,
+        &ride.version,
+        &ride.status,
+        &ride.stop_steps,
+        &fare,
+        &ride.payment_status,
+        &ride.search_ends_at,
+        &ride.promised_pickup_at,
+        &ride.arrived_at,
+        &ride.started_at,
+        &ride.ended_at,
+        &ride.cancelled_by,
+        &ride.last_event,
+        &deadline,
+        &awaits_offer,
+        &ride.status.is_active(),
     ];
     if ride.version > 1 {
         let update = "UPDATE rides SET version = $2, status = $3, stop_steps = $4, fare = $5, payment_status = $6,
@@ -132,8 +151,14 @@ pub(super) fn write_ride(ride: &Ride, statements: &mut Vec<Statement>) {
         return statements.push(Statement::new(update, &changing).conditional());
     }
     let fixed: [&dyn ToValue; 8] = [
-        &ride.rider, &ride.quote, &ride.needs.vehicle, &ride.needs.seats, &Json(&ride.needs.attributes),
-        &Json(&ride.price), &ride.payment, &ride.booked_at,
+        &ride.rider,
+        &ride.quote,
+        &ride.needs.vehicle,
+        &ride.needs.seats,
+        &Json(&ride.needs.attributes),
+        &Json(&ride.price),
+        &ride.payment,
+        &ride.booked_at,
     ];
     statements.push(Statement::new(
         "INSERT INTO rides (id, version, status, stop_steps, fare, payment_status, search_ends_at, promised_pickup_at,
@@ -145,7 +170,8 @@ pub(super) fn write_ride(ride: &Ride, statements: &mut Vec<Statement>) {
     ));
     for (number, stop) in (0_u32..).zip(&ride.stops) {
         let (lat_e7, lon_e7) = stop.to_e7();
-        let insert = "INSERT INTO ride_stops (ride_id, number, lat_e7, lon_e7) VALUES ($1, $2, $3, $4)";
+        let insert =
+            "INSERT INTO ride_stops (ride_id, number, lat_e7, lon_e7) VALUES ($1, $2, $3, $4)";
         statements.push(Statement::new(insert, &[&ride.id, &number, &lat_e7, &lon_e7]));
     }
 }

@@ -1,6 +1,8 @@
 use async_trait::async_trait;
-use pothik_city::ports::{Answer, Change, CommitError, DispatchRecord, Placed, Store, StoreError, StoreResult};
-use pothik_rides::{Driver, Event, Quote, Ride};
+use pothik_city::ports::{
+    Answer, Change, CommitError, DispatchRecord, Placed, Store, StoreError, StoreResult,
+};
+use pothik_rides::{Driver, Event, Quote, Ride, RideStatus};
 use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
 
 use super::drivers::{self, select_drivers};
@@ -16,14 +18,21 @@ impl<D: Database> SqlStore<D> {
         Ok(rides::assemble(self.database.read(statements).await?)?.into_values().collect())
     }
 
-    async fn look_up<T: FromValue>(&self, sql: &'static str, key: &dyn ToValue) -> StoreResult<Option<T>> {
+    async fn look_up<T: FromValue>(
+        &self,
+        sql: &'static str,
+        key: &dyn ToValue,
+    ) -> StoreResult<Option<T>> {
         self.database.read_one(Statement::new(sql, &[key]), Row::first).await
     }
 
     /// The first column of the last row that the statements give.
     async fn write_returning<T: FromValue>(&self, statements: Vec<Statement>) -> StoreResult<T> {
         let row = self.database.write(statements).await?.into_iter().flatten().next_back();
-        row.ok_or_else(|| StoreError::Corrupt("a row that the schema starts with is missing".into()))?.first()
+        row.ok_or_else(|| {
+            StoreError::Corrupt("a row that the schema starts with is missing".into())
+        })?
+        .first()
     }
 }
 
@@ -31,7 +40,10 @@ impl<D: Database> SqlStore<D> {
 fn statements_of(change: &Change) -> Vec<Statement> {
     let mut statements = Vec::new();
     if let Some(lease) = change.lease {
-        statements.push(Statement::new("UPDATE dispatcher SET lease = $1 WHERE lease = $1", &[&lease]).conditional());
+        statements.push(
+            Statement::new("UPDATE dispatcher SET lease = $1 WHERE lease = $1", &[&lease])
+                .conditional(),
+        );
     }
     change.outcome.rides.iter().for_each(|ride| rides::write_ride(ride, &mut statements));
     change.outcome.drivers.iter().for_each(|driver| drivers::write_driver(driver, &mut statements));
@@ -54,7 +66,9 @@ impl<D: Database> Store for SqlStore<D> {
     async fn commit(&self, change: &Change) -> Result<(), CommitError> {
         match self.database.write(statements_of(change)).await {
             Ok(_) => Ok(()),
-            Err(SqlError::Conflict { statement: 0 }) if change.lease.is_some() => Err(CommitError::Fenced),
+            Err(SqlError::Conflict { statement: 0 }) if change.lease.is_some() => {
+                Err(CommitError::Fenced)
+            }
             Err(SqlError::Conflict { .. }) => Err(CommitError::Conflict),
             Err(error) => Err(CommitError::Store(error.into())),
         }
@@ -66,11 +80,33 @@ impl<D: Database> Store for SqlStore<D> {
 
     async fn rides(&self, after: Option<&RideId>, limit: u32) -> StoreResult<Vec<Ride>> {
         let after = after.map_or("", RideId::as_str);
-        self.read_rides(select_rides!("SELECT id FROM rides WHERE id > $1 ORDER BY id LIMIT $2", &[&after, &limit])).await
+        self.read_rides(select_rides!(
+            "SELECT id FROM rides WHERE id > $1 ORDER BY id LIMIT $2",
+            &[&after, &limit]
+        ))
+        .await
+    }
+
+    async fn active_rides(
+        &self,
+        status: Option<RideStatus>,
+        after: Option<&RideId>,
+        limit: u32,
+    ) -> StoreResult<Vec<Ride>> {
+        let after = after.map_or("", RideId::as_str);
+        let statements = select_rides!(
+            "SELECT id FROM rides WHERE is_active = 1 AND id > $1 AND status = COALESCE($2, status) ORDER BY id LIMIT $3",
+            &[&after, &status, &limit]
+        );
+        self.read_rides(statements).await
     }
 
     async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>> {
-        self.read_rides(select_rides!("SELECT id FROM rides WHERE awaits_offer = 1 ORDER BY id LIMIT $1", &[&limit])).await
+        self.read_rides(select_rides!(
+            "SELECT id FROM rides WHERE awaits_offer = 1 ORDER BY id LIMIT $1",
+            &[&limit]
+        ))
+        .await
     }
 
     async fn rides_due(&self, now: Timestamp, limit: u32) -> StoreResult<Vec<RideId>> {
@@ -93,7 +129,12 @@ impl<D: Database> Store for SqlStore<D> {
     async fn dispatch_records(&self, ride: &RideId) -> StoreResult<Vec<DispatchRecord>> {
         let sql = "SELECT ride_id, round, at, explanation FROM dispatch_records WHERE ride_id = $1 ORDER BY round";
         let decode = |mut row: Row| {
-            Ok(DispatchRecord { ride: row.take()?, round: row.take()?, at: row.take()?, explanation_json: row.take()? })
+            Ok(DispatchRecord {
+                ride: row.take()?,
+                round: row.take()?,
+                at: row.take()?,
+                explanation_json: row.take()?,
+            })
         };
         self.database.read_all(Statement::new(sql, &[ride]), decode).await
     }
@@ -104,7 +145,10 @@ impl<D: Database> Store for SqlStore<D> {
 
     async fn drivers(&self, after: Option<&DriverId>, limit: u32) -> StoreResult<Vec<Driver>> {
         let after = after.map_or("", DriverId::as_str);
-        let statements = select_drivers!("SELECT id FROM drivers WHERE id > $1 ORDER BY id LIMIT $2", &[&after, &limit]);
+        let statements = select_drivers!(
+            "SELECT id FROM drivers WHERE id > $1 ORDER BY id LIMIT $2",
+            &[&after, &limit]
+        );
         drivers::assemble(self.database.read(statements).await?)
     }
 
@@ -115,14 +159,16 @@ impl<D: Database> Store for SqlStore<D> {
     async fn answer(&self, caller: &str, key: &str) -> StoreResult<Option<Answer>> {
         let sql = "SELECT caller, key, fingerprint, at, result FROM answers WHERE caller = $1 AND key = $2";
         let decode = |mut row: Row| {
-            let (caller, key, fingerprint, at) = (row.take()?, row.take()?, row.take()?, row.take()?);
+            let (caller, key, fingerprint, at) =
+                (row.take()?, row.take()?, row.take()?, row.take()?);
             Ok(Answer { caller, key, fingerprint, at, result: row.take_json()? })
         };
         self.database.read_one(Statement::new(sql, &[&caller, &key]), decode).await
     }
 
     async fn purge(&self, before: Timestamp) -> StoreResult<()> {
-        let deletes = ["DELETE FROM quotes WHERE expires_at < $1", "DELETE FROM answers WHERE at < $1"];
+        let deletes =
+            ["DELETE FROM quotes WHERE expires_at < $1", "DELETE FROM answers WHERE at < $1"];
         self.database.write(deletes.map(|sql| Statement::new(sql, &[&before])).into()).await?;
         Ok(())
     }
@@ -133,7 +179,9 @@ impl<D: Database> Store for SqlStore<D> {
     }
 
     async fn outbox(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>> {
-        self.database.read_all(Statement::new(events::OUTBOX, &[&after_cursor, &limit]), events::decode).await
+        self.database
+            .read_all(Statement::new(events::OUTBOX, &[&after_cursor, &limit]), events::decode)
+            .await
     }
 
     async fn extend_feed(&self, limit: u32) -> StoreResult<()> {
@@ -142,18 +190,33 @@ impl<D: Database> Store for SqlStore<D> {
     }
 
     async fn feed(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>> {
-        self.database.read_all(Statement::new(events::FEED, &[&after_cursor, &limit]), events::decode).await
+        self.database
+            .read_all(Statement::new(events::FEED, &[&after_cursor, &limit]), events::decode)
+            .await
     }
 
     async fn feed_end(&self) -> StoreResult<u64> {
-        Ok(self.database.read_one(Statement::new(events::FEED_END, &[]), Row::first).await?.unwrap_or(0))
+        Ok(self
+            .database
+            .read_one(Statement::new(events::FEED_END, &[]), Row::first)
+            .await?
+            .unwrap_or(0))
     }
 
     async fn take_lease(&self) -> StoreResult<u64> {
-        self.write_returning(vec![Statement::new("UPDATE dispatcher SET lease = lease + 1 RETURNING lease", &[])]).await
+        self.write_returning(vec![Statement::new(
+            "UPDATE dispatcher SET lease = lease + 1 RETURNING lease",
+            &[],
+        )])
+        .await
     }
 
-    async fn tariff_version(&self, vehicle: &VehicleClass, tariff_json: &str, now: Timestamp) -> StoreResult<u32> {
+    async fn tariff_version(
+        &self,
+        vehicle: &VehicleClass,
+        tariff_json: &str,
+        now: Timestamp,
+    ) -> StoreResult<u32> {
         let add_if_changed = "INSERT INTO tariffs (vehicle_class, version, tariff, since)
             SELECT $1, (SELECT COUNT(*) + 1 FROM tariffs WHERE vehicle_class = $1), $2, $3
             WHERE $2 IS DISTINCT FROM (SELECT tariff FROM tariffs WHERE vehicle_class = $1 ORDER BY version DESC LIMIT 1)";

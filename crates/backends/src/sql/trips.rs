@@ -8,12 +8,15 @@ use super::{Database, Row, SqlStore, Statement};
 #[async_trait]
 impl<D: Database> TripStore for SqlStore<D> {
     async fn append_fixes(&self, fixes: &[(RideId, TripFix)]) -> StoreResult<()> {
-        self.database.write(fixes.iter().map(|(ride, fix)| insert_fix(ride, fix)).collect()).await?;
+        self.database
+            .write(fixes.iter().map(|(ride, fix)| insert_fix(ride, fix)).collect())
+            .await?;
         Ok(())
     }
 
     async fn fixes(&self, ride: &RideId) -> StoreResult<Vec<TripFix>> {
-        let sql = "SELECT at, phone_at, lat_e7, lon_e7, accuracy_m, speed_mps, heading_degrees, plausible
+        let sql =
+            "SELECT at, phone_at, lat_e7, lon_e7, accuracy_m, speed_mps, heading_degrees, plausible
             FROM trip_fixes WHERE ride_id = $1 ORDER BY at, phone_at, lat_e7, lon_e7";
         self.database.read_all(Statement::new(sql, &[ride]), decode_fix).await
     }
@@ -24,7 +27,9 @@ impl<D: Database> TripStore for SqlStore<D> {
             UNION ALL SELECT ride_id, current_at, ended_at FROM assignments
               WHERE driver_id = $1 AND ended_at IS NULL AND current_at IS NOT NULL
             ORDER BY current_at, ride_id";
-        let decode = |mut row: Row| Ok(TripSpan { ride: row.take()?, from: row.take()?, until: row.take()? });
+        let decode = |mut row: Row| {
+            Ok(TripSpan { ride: row.take()?, from: row.take()?, until: row.take()? })
+        };
         self.database.read_all(Statement::new(sql, &[driver, &since]), decode).await
     }
 }

@@ -4,8 +4,13 @@ use std::any::type_name;
 use std::time::Duration;
 
 use pothik_city::ports::{StoreError, StoreResult};
-use pothik_rides::{AssignmentEnd, CancelledBy, EventKind, OfferState, PaymentMethod, PaymentStatus, RideStatus, Slot};
-use pothik_units::{CityId, DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass, VehicleId};
+use pothik_rides::{
+    AssignmentEnd, CancelledBy, EventKind, OfferState, PaymentMethod, PaymentStatus, RideStatus,
+    Slot,
+};
+use pothik_units::{
+    CityId, DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass, VehicleId,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -36,7 +41,8 @@ impl Row {
 
     pub(crate) fn take<T: FromValue>(&mut self) -> StoreResult<T> {
         // The value may be personal data, so the error leaves it out.
-        let invalid = || StoreError::Corrupt(format!("a column does not hold a valid {}", type_name::<T>()));
+        let invalid =
+            || StoreError::Corrupt(format!("a column does not hold a valid {}", type_name::<T>()));
         self.0.next().and_then(T::from_value).ok_or_else(invalid)
     }
 
@@ -108,10 +114,20 @@ macro_rules! stored_as {
 }
 
 stored_as!(Integer, |own| (*own).into(), |stored| stored.try_into().ok(), u8, u32, i32);
-stored_as!(Integer, |own| (*own).try_into().unwrap_or(i64::MAX), |stored| stored.try_into().ok(), u64);
+stored_as!(
+    Integer,
+    |own| (*own).try_into().unwrap_or(i64::MAX),
+    |stored| stored.try_into().ok(),
+    u64
+);
 stored_as!(Integer, |own| (*own).into(), |stored| Some(stored != 0), bool);
 stored_as!(Integer, |own| own.unix_ms(), |stored| Some(Timestamp::from_unix_ms(stored)), Timestamp);
-stored_as!(Integer, |own| own.as_millis() as i64, |stored| stored.try_into().ok().map(Duration::from_millis), Duration);
+stored_as!(
+    Integer,
+    |own| own.as_millis() as i64,
+    |stored| stored.try_into().ok().map(Duration::from_millis),
+    Duration
+);
 stored_as!(Real, |own| (*own).into(), |stored| Some(stored as f32), f32);
 stored_as!(Blob, |own| own.clone(), |stored| Some(stored), Vec<u8>);
 stored_as!(Text, |own| own.clone(), |stored| Some(stored), String);
@@ -119,6 +135,20 @@ stored_as!(
     Text,
     |own| own.to_string(),
     |stored| stored.parse().ok(),
-    CityId, DriverId, OfferId, QuoteId, RideId, RiderId, VehicleClass, VehicleId,
-    AssignmentEnd, CancelledBy, EventKind, OfferState, PaymentMethod, PaymentStatus, RideStatus, Slot
+    CityId,
+    DriverId,
+    OfferId,
+    QuoteId,
+    RideId,
+    RiderId,
+    VehicleClass,
+    VehicleId,
+    AssignmentEnd,
+    CancelledBy,
+    EventKind,
+    OfferState,
+    PaymentMethod,
+    PaymentStatus,
+    RideStatus,
+    Slot
 );

@@ -52,10 +52,16 @@ impl Sqlite {
         migrate(&mut writer, migrations)?;
         let (writes, write_jobs) = flume::bounded(QUEUE_LENGTH);
         let (reads, read_jobs) = flume::bounded(QUEUE_LENGTH);
-        let mut threads = vec![Builder::new().name("sqlite-write".into()).spawn(move || write_loop(writer, write_jobs))?];
+        let mut threads = vec![
+            Builder::new()
+                .name("sqlite-write".into())
+                .spawn(move || write_loop(writer, write_jobs))?,
+        ];
         for _ in 0..READERS {
             let (reader, jobs) = (connect(path)?, read_jobs.clone());
-            threads.push(Builder::new().name("sqlite-read".into()).spawn(move || read_loop(reader, jobs))?);
+            threads.push(
+                Builder::new().name("sqlite-read".into()).spawn(move || read_loop(reader, jobs))?,
+            );
         }
         Ok(Self { writes, reads, _threads: JoinOnDrop(threads) })
     }
@@ -74,13 +80,18 @@ impl Database for Sqlite {
 
 async fn submit(queue: &Sender<Job>, statements: Vec<Statement>) -> Rows {
     let (reply, rows) = oneshot::channel();
-    queue.try_send(Job { statements, reply }).map_err(|_| SqlError::Failed("it is not keeping up".into()))?;
+    queue
+        .try_send(Job { statements, reply })
+        .map_err(|_| SqlError::Failed("it is not keeping up".into()))?;
     rows.await.map_err(|_| SqlError::Failed("its thread has stopped".into()))?
 }
 
 fn read_loop(mut connection: Connection, jobs: Receiver<Job>) {
     for job in jobs {
-        let rows = connection.transaction().map_err(SqlError::from).and_then(|snapshot| run_all(&snapshot, &job.statements));
+        let rows = connection
+            .transaction()
+            .map_err(SqlError::from)
+            .and_then(|snapshot| run_all(&snapshot, &job.statements));
         // The caller may have gone.
         drop(job.reply.send(rows));
     }
@@ -88,7 +99,8 @@ fn read_loop(mut connection: Connection, jobs: Receiver<Job>) {
 
 fn write_loop(mut connection: Connection, jobs: Receiver<Job>) {
     while let Ok(first) = jobs.recv() {
-        let group: Vec<Job> = std::iter::once(first).chain(jobs.try_iter()).take(MAX_JOBS_PER_SYNC).collect();
+        let group: Vec<Job> =
+            std::iter::once(first).chain(jobs.try_iter()).take(MAX_JOBS_PER_SYNC).collect();
         let results = commit_group(&mut connection, &group)
             .unwrap_or_else(|error| group.iter().map(|_| Err(error.clone())).collect());
         for (job, rows) in group.into_iter().zip(results) {
@@ -132,7 +144,9 @@ mod tests {
     fn a_conflict_fails_only_its_own_job() {
         let mut connection = Connection::open_in_memory().unwrap();
         connection.execute_batch("CREATE TABLE t (a UNIQUE)").unwrap();
-        let mut group = ["INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (2)", "INSERT INTO t VALUES (3)"].map(job);
+        let mut group =
+            ["INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (2)", "INSERT INTO t VALUES (3)"]
+                .map(job);
         group[1].statements.push(Statement::new("INSERT INTO t VALUES (1)", &[]));
         let results = commit_group(&mut connection, &group).unwrap();
         assert!(matches!(results[..], [Ok(_), Err(SqlError::Conflict { statement: 1 }), Ok(_)]));
@@ -143,13 +157,19 @@ mod tests {
     fn a_full_disk_acknowledges_only_what_is_stored() {
         let mut connection = Connection::open_in_memory().unwrap();
         connection.execute_batch("CREATE TABLE t (a); PRAGMA max_page_count = 8").unwrap();
-        let group = ["INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (randomblob(1000000))", "INSERT INTO t VALUES (3)"];
+        let group = [
+            "INSERT INTO t VALUES (1)",
+            "INSERT INTO t VALUES (randomblob(1000000))",
+            "INSERT INTO t VALUES (3)",
+        ];
         let results = commit_group(&mut connection, &group.map(job)).unwrap_or_default();
         assert!(results.get(1).is_none_or(Result::is_err));
         assert_eq!(results.iter().flatten().count() as i64, count(&connection));
 
         let before = count(&connection);
-        assert!(commit_group(&mut connection, &[job("INSERT INTO t VALUES (4)")]).unwrap()[0].is_ok());
+        assert!(
+            commit_group(&mut connection, &[job("INSERT INTO t VALUES (4)")]).unwrap()[0].is_ok()
+        );
         assert_eq!(count(&connection), before + 1);
     }
 }

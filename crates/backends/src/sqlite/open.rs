@@ -30,7 +30,9 @@ pub(super) fn connect(path: &Path) -> Result<Connection, Cause> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(128);
-    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
+    )?;
     Ok(connection)
 }
 
@@ -63,7 +65,8 @@ pub(super) fn migrate(connection: &mut Connection, migrations: &[&str]) -> Resul
 mod tests {
     use super::*;
 
-    const MIGRATIONS: &[&str] = &["CREATE TABLE t (a); INSERT INTO t VALUES (7)", "ALTER TABLE t ADD b DEFAULT 8"];
+    const MIGRATIONS: &[&str] =
+        &["CREATE TABLE t (a); INSERT INTO t VALUES (7)", "ALTER TABLE t ADD b DEFAULT 8"];
 
     #[test]
     fn only_pending_migrations_run_and_newer_files_are_refused() {
@@ -72,7 +75,10 @@ mod tests {
         migrate(&mut connection, MIGRATIONS).unwrap();
         migrate(&mut connection, MIGRATIONS).unwrap();
         assert_eq!(connection.query_row("SELECT SUM(a + b) FROM t", [], |row| row.get(0)), Ok(15));
-        assert!(matches!(migrate(&mut connection, &MIGRATIONS[..1]), Err(Cause::Newer { found: 2, known: 1 })));
+        assert!(matches!(
+            migrate(&mut connection, &MIGRATIONS[..1]),
+            Err(Cause::Newer { found: 2, known: 1 })
+        ));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Running statements on a connection.
 
-use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ToSql, ffi, params_from_iter};
 
 use crate::sql::{Row, SqlError, Statement, Value};
@@ -12,14 +12,15 @@ impl From<rusqlite::Error> for SqlError {
 }
 
 impl ToSql for Value {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(ToSqlOutput::Borrowed(match self {
+    fn to_sql(&self, target: Assign<'_>) -> rusqlite::Result<()> {
+        let value = match self {
             Self::Null => ValueRef::Null,
             Self::Integer(integer) => ValueRef::Integer(*integer),
             Self::Real(real) => ValueRef::Real(*real),
             Self::Text(text) => ValueRef::Text(text.as_bytes()),
             Self::Blob(bytes) => ValueRef::Blob(bytes),
-        }))
+        };
+        value.to_sql(target)
     }
 }
 
@@ -34,7 +35,10 @@ fn value_at(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<Value> {
 }
 
 /// Stops at the first failure or conflict, and leaves the caller to roll back.
-pub(super) fn run_all(connection: &Connection, statements: &[Statement]) -> Result<Vec<Vec<Row>>, SqlError> {
+pub(super) fn run_all(
+    connection: &Connection,
+    statements: &[Statement],
+) -> Result<Vec<Vec<Row>>, SqlError> {
     let run_numbered = |(index, statement): (usize, &Statement)| match run(connection, statement) {
         Ok(rows) if !statement.is_conditional || connection.changes() > 0 => Ok(rows),
         Err(error) if !is_duplicate(&error) => Err(error.into()),
@@ -47,11 +51,13 @@ fn run(connection: &Connection, statement: &Statement) -> rusqlite::Result<Vec<R
     // SQLite numbers `$2` by where it first appears, and `?2` by its digit.
     let mut prepared = connection.prepare_cached(&statement.sql.replace('$', "?"))?;
     let columns = prepared.column_count();
-    let decode = |row: &rusqlite::Row<'_>| (0..columns).map(|column| value_at(row, column)).collect::<Result<_, _>>().map(Row::new);
+    let decode = |row: &rusqlite::Row<'_>| {
+        (0..columns).map(|column| value_at(row, column)).collect::<Result<_, _>>().map(Row::new)
+    };
     prepared.query_map(params_from_iter(&statement.parameters), decode)?.collect()
 }
 
 fn is_duplicate(error: &rusqlite::Error) -> bool {
-    let code = error.sqlite_error().map(|error| error.extended_code);
+    let code = error.sqlite_extended_error_code();
     matches!(code, Some(ffi::SQLITE_CONSTRAINT_UNIQUE | ffi::SQLITE_CONSTRAINT_PRIMARYKEY))
 }

@@ -9,7 +9,10 @@ use std::sync::Arc;
 
 pub use location_stream::{LocationFeed, LocationStream, StreamedFix};
 pub use push::{Push, Topic, Wakeups};
-pub use store::{Answer, Change, CommitError, DispatchRecord, Placed, Receipt, Store, StoreError, StoreResult};
+pub use store::{
+    Answer, Change, CommitError, DispatchRecord, Placed, Receipt, RideReceipt, Store, StoreError,
+    StoreResult,
+};
 pub use trip_store::{TripFix, TripSpan, TripStore};
 
 #[derive(Clone)]

@@ -30,8 +30,22 @@ pub enum CommitError {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Receipt {
     /// The ride that the command was about.
-    pub ride: Option<(RideId, RideStatus)>,
+    pub ride: Option<RideReceipt>,
     pub quote: Option<QuoteId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RideReceipt {
+    pub id: RideId,
+    pub status: RideStatus,
+    pub version: u64,
+}
+
+impl From<&Ride> for Receipt {
+    fn from(ride: &Ride) -> Self {
+        let ride = RideReceipt { id: ride.id.clone(), status: ride.status, version: ride.version };
+        Self { ride: Some(ride), quote: None }
+    }
 }
 
 /// An idempotency record.
@@ -84,6 +98,13 @@ pub trait Store: TripStore + Send + Sync {
     async fn ride(&self, id: &RideId) -> StoreResult<Option<Ride>>;
     /// In id order.
     async fn rides(&self, after: Option<&RideId>, limit: u32) -> StoreResult<Vec<Ride>>;
+    /// Rides that have not ended, in id order; with a status, only those in it.
+    async fn active_rides(
+        &self,
+        status: Option<RideStatus>,
+        after: Option<&RideId>,
+        limit: u32,
+    ) -> StoreResult<Vec<Ride>>;
     /// Rides in matching with no open offer, in id order.
     async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>>;
     /// Rides whose deadline is at or before `now`, earliest first.
@@ -117,7 +138,12 @@ pub trait Store: TripStore + Send + Sync {
     /// Takes the dispatcher's lease, which fences every earlier holder.
     async fn take_lease(&self) -> StoreResult<u64>;
     /// The number of this tariff: a new one, when it differs from the vehicle's latest.
-    async fn tariff_version(&self, vehicle: &VehicleClass, tariff_json: &str, now: Timestamp) -> StoreResult<u32>;
+    async fn tariff_version(
+        &self,
+        vehicle: &VehicleClass,
+        tariff_json: &str,
+        now: Timestamp,
+    ) -> StoreResult<u32>;
 
     /// Small named state that must outlive a restart, such as queue places.
     async fn document(&self, name: &str) -> StoreResult<Option<Vec<u8>>>;
