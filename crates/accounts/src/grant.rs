@@ -4,6 +4,7 @@ use pothik_units::{CityId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::Role;
+use crate::secret::random_hex;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grant {
@@ -14,6 +15,14 @@ pub struct Grant {
     pub sign_in: Option<SignInId>,
     pub expires_at: Timestamp,
     pub scope: Scope,
+}
+
+impl Grant {
+    /// A new sign-in, for the whole API in every city.
+    pub fn new(role: Role, subject: Subject, expires_at: Timestamp) -> Self {
+        let sign_in = Some(SignInId(format!("s_{}", random_hex::<12>())));
+        Self { role, subject, cities: Cities::All, sign_in, expires_at, scope: Scope::Api }
+    }
 }
 
 /// Tokens that travel in URLs end up in logs and histories, so each opens one thing only.
@@ -72,12 +81,6 @@ impl TryFrom<String> for Subject {
 /// Names one sign-in, and so every token and ticket that came from it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SignInId(pub String);
-
-impl SignInId {
-    pub fn random() -> Self {
-        Self(format!("s_{}", crate::secret::random_hex::<12>()))
-    }
-}
 
 /// Written as a list of ids, or `["*"]` for every city, present and future.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -26,3 +26,12 @@ pub use socket::*;
 pub use stream::*;
 
 pub const IDEMPOTENCY_KEY: &str = "idempotency-key";
+
+/// Writes `4` for 4.0, which clients in typed languages may read as an integer.
+fn whole_if_possible<S: serde::Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    if number.fract() == 0.0 {
+        serializer.serialize_i64(*number as i64)
+    } else {
+        serializer.serialize_f64(*number)
+    }
+}

@@ -40,7 +40,8 @@ pub struct LocationReport {
 pub struct LocationReceipt {
     pub seq: Option<u64>,
     /// How often to report.
-    pub every_s: u32,
+    #[serde(serialize_with = "crate::whole_if_possible")]
+    pub every_s: f64,
 }
 
 /// A [`Point`] with its driver, spelt out because a flattened one parses several times slower.

@@ -65,7 +65,7 @@ error_codes! {
     429 RateLimited "Too many requests",
     429 TooManyCancellations "Too many cancellations to book again yet",
     500 Internal "The server failed",
-    503 CityBusy "The city has too much to do just now",
+    503 Overloaded "There is too much to do just now",
     503 CityUnavailable "The city is not running",
     503 StoreUnavailable "The database did not confirm it",
 }

@@ -52,7 +52,8 @@ pub enum ToDriver {
     },
     /// How often to report.
     Rate {
-        every_s: u32,
+        #[serde(serialize_with = "crate::whole_if_possible")]
+        every_s: f64,
     },
     Move(Suggestion),
     /// Null on leaving the queue.
