@@ -153,6 +153,17 @@ impl Fleet {
         tables.drivers.iter().filter_map(|(id, driver)| self.car(id, driver, now)).for_each(visit);
     }
 
+    /// What `keep` makes of one driver, if they are online and located.
+    pub fn with_car<T>(
+        &self,
+        driver: &DriverId,
+        now: Timestamp,
+        keep: impl FnOnce(Car<'_>) -> T,
+    ) -> Option<T> {
+        let tables = self.tables.read();
+        self.car(driver, tables.drivers.get(driver)?, now).map(keep)
+    }
+
     fn car<'a>(&self, id: &'a DriverId, driver: &'a Driver, now: Timestamp) -> Option<Car<'a>> {
         let duty = driver.duty.as_ref().filter(|duty| duty.state != DriverState::Offline)?;
         let live = driver.live().filter(|_| !driver.has_expired(&self.settings, now))?;

@@ -42,6 +42,18 @@ struct Half {
     head_start: Weight,
 }
 
+impl Departure {
+    pub fn point(&self) -> &RoadPoint {
+        &self.0.point
+    }
+}
+
+impl Arrival {
+    pub fn point(&self) -> &RoadPoint {
+        &self.0.point
+    }
+}
+
 impl Router {
     pub(crate) fn new(map: RoadMap, class: usize, times: &EdgeTimes) -> Self {
         static METRICS_MADE: AtomicU64 = AtomicU64::new(0);
