@@ -6,6 +6,7 @@
 
 mod cache;
 mod components;
+mod driven;
 mod edge;
 mod ends;
 mod hierarchy;
@@ -27,6 +28,7 @@ mod table;
 pub mod test_maps;
 mod weight;
 
+pub use driven::Stretch;
 pub use edge::{Edge, EdgeId, ShapePoint};
 pub use import::{Dropped, ImportError, ImportProgress, ImportReport, ImportStage, MapFault};
 pub use map::{MapId, RoadMap};

@@ -78,10 +78,18 @@ impl Router {
     pub fn route(&self, from: &RoadPoint, to: &RoadPoint) -> Option<Route> {
         let (from, to) = (self.ends(Side::Up, from), self.ends(Side::Down, to));
         let found = self.search(&from, &to)?;
-        let Leg { duration, distance_m } = found.leg();
-        let spans = self.spans(&found.course);
-        let mut points =
-            vec![RoutePoint { position: from.point.position, elapsed: Duration::ZERO }];
+        let ends = [from.point.position, to.point.position];
+        Some(self.shaped(ends, self.spans(&found.course), found.leg()))
+    }
+
+    pub(crate) fn shaped(
+        &self,
+        [from, to]: [Position; 2],
+        spans: Vec<RouteSpan>,
+        leg: Leg,
+    ) -> Route {
+        let Leg { duration, distance_m } = leg;
+        let mut points = vec![RoutePoint { position: from, elapsed: Duration::ZERO }];
         let mut elapsed = Duration::ZERO;
         for span in &spans {
             let edge = self.map().edge(span.edge);
@@ -100,10 +108,10 @@ impl Router {
             elapsed += span.travel;
         }
         if points.len() > 1 {
-            points.pop_if(|last| last.position.distance_m(to.point.position) < 0.02);
+            points.pop_if(|last| last.position.distance_m(to) < 0.02);
         }
-        points.push(RoutePoint { position: to.point.position, elapsed: duration });
-        Some(Route { duration, distance_m, points, spans })
+        points.push(RoutePoint { position: to, elapsed: duration });
+        Route { duration, distance_m, points, spans }
     }
 
     fn search(&self, from: &Ends, to: &Ends) -> Option<Found> {

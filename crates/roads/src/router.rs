@@ -154,7 +154,12 @@ impl Router {
             .map(|(turn, &weight)| (turn.to_state, weight))
     }
 
-    pub(crate) fn is_last_resort(&self, edge: EdgeId) -> bool {
+    pub(crate) fn class_index(&self) -> usize {
+        self.0.class
+    }
+
+    /// Private, or for access only: routes enter it only when nothing else leads to their end.
+    pub fn is_last_resort(&self, edge: EdgeId) -> bool {
         self.map().network().classes[self.0.class].is_last_resort[edge.index()]
     }
 
