@@ -1,3 +1,29 @@
 //! One city: commands, idempotency and the dispatch loop, through the ports. Internal to Pothik: no stable API.
+//!
+//! Nothing here has a clock or a task of its own. The server calls it on real time, the simulator on virtual time.
 
+mod city;
+mod commands;
+mod dispatching;
+mod error;
+mod guidance;
 pub mod ports;
+mod positions;
+mod quoting;
+mod relay;
+mod roster;
+mod tracking;
+mod transaction;
+mod upkeep;
+mod verify;
+
+pub use city::{City, CitySetup};
+pub use dispatching::{CityDispatcher, WindowReport};
+pub use error::{CityError, CityResult};
+pub use guidance::Suggestion;
+pub use positions::Acknowledgement;
+pub use quoting::{MAX_STOPS, QuoteRequest, Quoted};
+pub use tracking::{Sighting, Tracking};
+pub use transaction::{Call, Done, Idempotency};
+pub use upkeep::ANSWER_RETENTION;
+pub use verify::{Breach, Verification, verify};

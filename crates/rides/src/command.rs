@@ -98,3 +98,23 @@ pub enum Command {
         last_ride: bool,
     },
 }
+
+impl Command {
+    /// The ride that it is about.
+    pub fn ride(&self) -> Option<&RideId> {
+        match self {
+            Self::Offer { ride, .. }
+            | Self::Accept { ride, .. }
+            | Self::Decline { ride, .. }
+            | Self::Assign { ride, .. }
+            | Self::Advance { ride, .. }
+            | Self::Cancel { ride, .. }
+            | Self::Expire { ride } => Some(ride),
+            Self::Register { .. }
+            | Self::Retire { .. }
+            | Self::GoOnline { .. }
+            | Self::GoOffline { .. }
+            | Self::SetLastRide { .. } => None,
+        }
+    }
+}

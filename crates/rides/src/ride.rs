@@ -102,18 +102,16 @@ impl Ride {
         self.offers.iter().filter(move |offer| offer.state == state).map(|offer| &offer.driver)
     }
 
-    pub fn dropped_by(&self) -> impl Iterator<Item = &DriverId> {
-        self.assignments
-            .iter()
-            .filter(|assignment| {
-                matches!(assignment.ended, Some((_, AssignmentEnd::DriverCancelled)))
-            })
-            .map(|assignment| &assignment.driver)
+    pub fn unassigned_from(&self, reason: AssignmentEnd) -> impl Iterator<Item = &DriverId> {
+        let ended_so =
+            move |assignment: &&Assignment| assignment.ended.is_some_and(|(_, end)| end == reason);
+        self.assignments.iter().filter(ended_so).map(|assignment| &assignment.driver)
     }
 
     /// Drivers who declined or cancelled it, and are never offered it again.
     pub fn refused_by(&self) -> impl Iterator<Item = &DriverId> {
-        self.offered_to(OfferState::Declined).chain(self.dropped_by())
+        self.offered_to(OfferState::Declined)
+            .chain(self.unassigned_from(AssignmentEnd::DriverCancelled))
     }
 
     /// The stops that the car has yet to reach.

@@ -93,7 +93,8 @@ impl Decision<'_> {
     fn drop_ride(&mut self, id: &RideId, driver: &DriverId) -> Result<(), Halt> {
         let ride = self.ride(id)?;
         if ride.driver() != Some(driver) {
-            let is_repeat = ride.dropped_by().any(|other| other == driver);
+            let is_repeat =
+                ride.unassigned_from(AssignmentEnd::DriverCancelled).any(|other| other == driver);
             return if is_repeat { Ok(()) } else { Err(Refusal::RideNotFound.into()) };
         }
         match ride.status {

@@ -1,0 +1,145 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pothik_dispatch::{DispatchSettings, PickupRefusal, Zones};
+use pothik_fleet::{Fleet, FleetSettings};
+use pothik_geo::{Area, Position};
+use pothik_rides::{Caller, Driver, Refusal, Ride, RideSettings, Tariff};
+use pothik_roads::{Roads, Router};
+use pothik_units::{CityId, Currency, DriverId, IdMint, RideId, RiderId, Timestamp, VehicleClass};
+
+use crate::guidance::Guidance;
+use crate::ports::{LocationStream, Ports, Store, Topic, Wakeups};
+use crate::relay::Relay;
+use crate::roster::Roster;
+use crate::tracking::RiderPositions;
+use crate::{CityError, CityResult};
+
+/// Everything that an operator decides about a city, already validated.
+#[derive(Clone)]
+pub struct CitySetup {
+    pub id: CityId,
+    pub currency: Currency,
+    /// A vehicle class can be booked when it has a tariff.
+    pub tariffs: BTreeMap<VehicleClass, Tariff>,
+    pub rides: RideSettings,
+    pub positions: FleetSettings,
+    pub dispatch: DispatchSettings,
+    /// Where pickups may be. Without one, anywhere near the map's roads.
+    pub area: Option<Area>,
+    pub zones: Arc<Zones>,
+    pub roads: Arc<Roads>,
+    /// For ids. Each process needs its own.
+    pub seed: u64,
+}
+
+/// One cell. The store is its truth; what it holds in memory is a copy, or is rebuilt by the next fix.
+pub struct City {
+    pub(crate) setup: CitySetup,
+    pub(crate) ports: Ports,
+    pub(crate) tariff_versions: BTreeMap<VehicleClass, u32>,
+    pub(crate) mint: Mutex<IdMint>,
+    pub(crate) roster: Roster,
+    pub(crate) relay: Relay,
+    pub(crate) rider_positions: RiderPositions,
+    pub(crate) guidance: Guidance,
+}
+
+impl City {
+    pub async fn open(setup: CitySetup, ports: Ports, now: Timestamp) -> CityResult<Self> {
+        let mut tariff_versions = BTreeMap::new();
+        for (vehicle, tariff) in &setup.tariffs {
+            let json =
+                serde_json::json!({ "currency": setup.currency, "rates": tariff }).to_string();
+            tariff_versions
+                .insert(vehicle.clone(), ports.store.tariff_version(vehicle, &json, now).await?);
+        }
+        // Before the drivers are read, so that the feed covers whatever changes meanwhile.
+        let relay = Relay::from_cursor(ports.store.feed_end().await?);
+        let roster = Roster::load(ports.store.as_ref(), setup.positions.clone()).await?;
+        let mint = Mutex::new(IdMint::new(setup.id.clone(), setup.seed));
+        Ok(Self {
+            setup,
+            ports,
+            tariff_versions,
+            mint,
+            roster,
+            relay,
+            rider_positions: RiderPositions::default(),
+            guidance: Guidance::default(),
+        })
+    }
+
+    pub fn setup(&self) -> &CitySetup {
+        &self.setup
+    }
+
+    /// For reads that need no ownership check. Writes go through the commands.
+    pub fn store(&self) -> &dyn Store {
+        self.ports.store.as_ref()
+    }
+
+    pub fn fleet(&self) -> &Fleet {
+        &self.roster.fleet
+    }
+
+    pub fn location_stream(&self) -> &dyn LocationStream {
+        self.ports.stream.as_ref()
+    }
+
+    pub fn subscribe(&self, topic: Topic) -> Box<dyn Wakeups> {
+        self.ports.push.subscribe(topic)
+    }
+
+    /// Whether a pickup there is this city's business. It may still be too far from a road.
+    pub fn covers(&self, pickup: Position) -> bool {
+        let is_on_the_map = match &self.setup.area {
+            Some(area) => area.contains(pickup),
+            None => self
+                .setup
+                .roads
+                .map()
+                .bounds()
+                .grown_m(self.setup.rides.max_snap_distance_m)
+                .contains(pickup),
+        };
+        is_on_the_map
+            && self.setup.zones.check_pickup(pickup) != Err(PickupRefusal::OutsideServiceArea)
+    }
+
+    /// Somebody else's ride is not found.
+    pub async fn ride_for(&self, caller: &Caller, id: &RideId) -> CityResult<Ride> {
+        let ride = self.store().ride(id).await?.filter(|ride| ride.is_visible_to(caller));
+        ride.ok_or(Refusal::RideNotFound.into())
+    }
+
+    pub async fn active_ride(&self, rider: &RiderId) -> CityResult<Option<Ride>> {
+        let Some(id) = self.store().active_ride_of(rider).await? else { return Ok(None) };
+        Ok(self.store().ride(&id).await?.filter(|ride| ride.status.is_active()))
+    }
+
+    pub async fn driver(&self, id: &DriverId) -> CityResult<Driver> {
+        let driver = self.store().driver(id).await?.filter(|driver| !driver.retired);
+        driver.ok_or_else(|| Refusal::DriverNotFound { driver: id.clone() }.into())
+    }
+
+    /// Brings the hot lane in step with a driver's row.
+    pub(crate) fn note_driver(&self, driver: &Driver) {
+        self.roster.note(driver);
+        if !driver.online || driver.work.current.is_some() {
+            self.guidance.withdraw_suggestion(&driver.id);
+        }
+    }
+
+    /// Fails for a class that the city does not offer.
+    pub fn router(&self, vehicle: &VehicleClass) -> CityResult<Router> {
+        let tariffs = &self.setup.tariffs;
+        self.setup.roads.router(vehicle).filter(|_| tariffs.contains_key(vehicle)).ok_or_else(
+            || {
+                let known = tariffs.keys().map(VehicleClass::as_str).collect::<Vec<_>>().join(", ");
+                CityError::UnknownVehicle { vehicle: vehicle.clone(), known }
+            },
+        )
+    }
+}

@@ -1,0 +1,126 @@
+//! What riders, drivers and staff can ask of a city. Each is safe to send twice.
+
+use pothik_rides::{Caller, Command, DriverProfile, PaymentMethod, Refusal, Step};
+use pothik_units::{DriverId, OfferId, QuoteId, RideId, Timestamp};
+
+use crate::transaction::Intent;
+use crate::{Call, City, CityResult, Done};
+
+impl City {
+    pub async fn book(
+        &self,
+        call: &Call,
+        quote: &QuoteId,
+        payment: PaymentMethod,
+    ) -> CityResult<Done> {
+        let Caller::Rider(rider) = &call.caller else { return Err(Refusal::QuoteNotFound.into()) };
+        self.transact(call, Intent::Book { rider, quote, payment }).await
+    }
+
+    pub async fn cancel(
+        &self,
+        call: &Call,
+        ride: &RideId,
+        seen_version: Option<u64>,
+    ) -> CityResult<Done> {
+        self.run(
+            call,
+            Command::Cancel { ride: ride.clone(), caller: call.caller.clone(), seen_version },
+        )
+        .await
+    }
+
+    pub async fn accept(&self, call: &Call, offer: &OfferId) -> CityResult<Done> {
+        let (ride, driver) = self.parties_to(call, offer).await?;
+        self.run(call, Command::Accept { ride, offer: offer.clone(), driver }).await
+    }
+
+    pub async fn decline(&self, call: &Call, offer: &OfferId) -> CityResult<Done> {
+        let (ride, driver) = self.parties_to(call, offer).await?;
+        self.run(call, Command::Decline { ride, offer: offer.clone(), driver }).await
+    }
+
+    /// Arrives, starts or completes.
+    pub async fn advance(
+        &self,
+        call: &Call,
+        ride: &RideId,
+        step: Step,
+        occurred_at: Option<Timestamp>,
+    ) -> CityResult<Done> {
+        let Caller::Driver(driver) = &call.caller else { return Err(Refusal::RideNotFound.into()) };
+        self.run(
+            call,
+            Command::Advance { ride: ride.clone(), driver: driver.clone(), step, occurred_at },
+        )
+        .await
+    }
+
+    /// Staff give the ride to a driver, in place of any offer or driver that it has.
+    pub async fn assign(
+        &self,
+        call: &Call,
+        ride: &RideId,
+        driver: &DriverId,
+        seen_version: Option<u64>,
+    ) -> CityResult<Done> {
+        let Caller::Staff(_) = &call.caller else { return Err(Refusal::RideNotFound.into()) };
+        let pickup_eta =
+            self.eta_to_next_stop(driver, &self.ride_for(&call.caller, ride).await?).await?;
+        self.run(
+            call,
+            Command::Assign {
+                ride: ride.clone(),
+                driver: driver.clone(),
+                seen_version,
+                pickup_eta,
+            },
+        )
+        .await
+    }
+
+    /// Adds the driver, or changes their name or vehicle.
+    pub async fn register_driver(
+        &self,
+        call: &Call,
+        driver: &DriverId,
+        profile: DriverProfile,
+    ) -> CityResult<Done> {
+        self.router(&profile.vehicle.class)?;
+        self.run(call, Command::Register { driver: driver.clone(), profile }).await
+    }
+
+    /// For a driver who moves to another city. Refused while they have a ride.
+    pub async fn retire_driver(&self, call: &Call, driver: &DriverId) -> CityResult<Done> {
+        self.run(call, Command::Retire { driver: driver.clone() }).await
+    }
+
+    pub async fn go_online(&self, call: &Call, driver: &DriverId) -> CityResult<Done> {
+        self.run(call, Command::GoOnline { driver: driver.clone() }).await
+    }
+
+    /// Withdraws any open offer. Refused while the driver has a ride.
+    pub async fn go_offline(&self, call: &Call, driver: &DriverId) -> CityResult<Done> {
+        self.run(call, Command::GoOffline { driver: driver.clone() }).await
+    }
+
+    pub async fn set_last_ride(
+        &self,
+        call: &Call,
+        driver: &DriverId,
+        last_ride: bool,
+    ) -> CityResult<Done> {
+        self.run(call, Command::SetLastRide { driver: driver.clone(), last_ride }).await
+    }
+
+    pub(crate) async fn run(&self, call: &Call, command: Command) -> CityResult<Done> {
+        self.transact(call, Intent::Command(&command)).await
+    }
+
+    async fn parties_to(&self, call: &Call, offer: &OfferId) -> CityResult<(RideId, DriverId)> {
+        match (self.store().ride_of_offer(offer).await?, &call.caller) {
+            (Some(ride), Caller::Driver(driver)) => Ok((ride, driver.clone())),
+            _ => Err(Refusal::OfferNotFound.into()),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! One window of the dispatch loop: from waiting rides to committed offers.
+
+use futures_util::{StreamExt, stream};
+use pothik_dispatch::{Choice, Dispatcher, Move, Proposal, Request};
+use pothik_rides::{AssignmentEnd, Command, OfferState, OfferTerms, Refusal, Ride};
+use pothik_units::Timestamp;
+
+use crate::ports::StoreError;
+use crate::transaction::Intent;
+use crate::{Call, City, CityError, CityResult};
+
+/// The oldest rides go first when more than this wait.
+const RIDES_PER_WINDOW: u32 = 20_000;
+/// Commits under way at once, which share the store's syncs.
+const CONCURRENT_COMMITS: usize = 128;
+const QUEUES_DOCUMENT: &str = "queues";
+
+/// The holder of a city's dispatch lease.
+pub struct CityDispatcher {
+    lease: u64,
+    planner: Dispatcher,
+    has_unsaved_queues: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WindowReport {
+    pub rides_waiting: usize,
+    pub rides_offered: usize,
+    /// The suggestions made to idle drivers.
+    pub moves: Vec<Move>,
+}
+
+impl City {
+    /// Takes the lease: no earlier dispatcher can commit again. Drivers keep their places in queues.
+    pub async fn take_dispatch(&self, now: Timestamp) -> CityResult<CityDispatcher> {
+        let lease = self.store().take_lease().await?;
+        let mut planner = Dispatcher::new(self.setup.dispatch.clone(), self.setup.zones.clone());
+        if let Some(json) = self.store().document(QUEUES_DOCUMENT).await? {
+            let unreadable = |error| StoreError::Corrupt(format!("the queues' order: {error}"));
+            planner.restore_queues(serde_json::from_slice(&json).map_err(unreadable)?, now);
+        }
+        Ok(CityDispatcher { lease, planner, has_unsaved_queues: false })
+    }
+}
+
+impl CityDispatcher {
+    /// Call it every window, also when nobody waits: queues, surge and suggestions move on in it.
+    pub async fn run_window(&mut self, city: &City, now: Timestamp) -> CityResult<WindowReport> {
+        let rides = city.store().rides_awaiting_offer(RIDES_PER_WINDOW).await?;
+        let requests: Vec<Request> =
+            rides.iter().filter(|ride| now < ride.search_ends_at).filter_map(request_for).collect();
+        let proposals = self.planner.plan(city.fleet(), &city.setup.roads, &requests, now);
+        let lease = self.lease;
+        let results: Vec<CityResult<bool>> = stream::iter(proposals)
+            .map(|proposal| make_offers(city, lease, proposal, now))
+            .buffered(CONCURRENT_COMMITS)
+            .collect()
+            .await;
+        let rides_offered = results
+            .into_iter()
+            .map(|was_offered| was_offered.map(usize::from))
+            .sum::<CityResult<_>>()?;
+
+        let advice = self.planner.advise(city.fleet(), &city.setup.roads, now);
+        self.has_unsaved_queues |= !advice.queue_changes.is_empty();
+        let saved = self.save_queues(city).await;
+        city.publish_advice(&advice, now);
+        saved.map(|()| WindowReport {
+            rides_waiting: requests.len(),
+            rides_offered,
+            moves: advice.moves,
+        })
+    }
+
+    async fn save_queues(&mut self, city: &City) -> CityResult<()> {
+        if self.has_unsaved_queues {
+            let json =
+                serde_json::to_vec(&self.planner.saved_queues()).expect("queues have text keys");
+            city.store().put_document(QUEUES_DOCUMENT, &json).await?;
+            self.has_unsaved_queues = false;
+        }
+        Ok(())
+    }
+}
+
+fn request_for(ride: &Ride) -> Option<Request> {
+    // A driver who is stuck near a drop-off goes on looking like the best choice.
+    let overran = ride.unassigned_from(AssignmentEnd::Overrun);
+    Some(Request {
+        ride: ride.id.clone(),
+        pickup: *ride.stops.first()?,
+        vehicle: ride.needs.vehicle.clone(),
+        seats: ride.needs.seats,
+        attributes: ride.needs.attributes.clone(),
+        waiting_since: ride.booked_at,
+        gives_up_at: ride.search_ends_at,
+        refused_by: ride.refused_by().cloned().collect(),
+        timed_out: ride.offered_to(OfferState::Expired).chain(overran).cloned().collect(),
+        rounds: ride.rounds(),
+    })
+}
+
+/// The index lags the store, so a chosen driver may turn out to be taken: the next candidate then gets the offer.
+async fn make_offers(
+    city: &City,
+    lease: u64,
+    proposal: Proposal,
+    now: Timestamp,
+) -> CityResult<bool> {
+    let Proposal { ride, offers: mut choices, fallbacks, explanation } = proposal;
+    let mut fallbacks = fallbacks.into_iter();
+    let explanation_json =
+        serde_json::to_string(&explanation).expect("an explanation has text keys");
+    while !choices.is_empty() {
+        let terms = |choice: &Choice| OfferTerms {
+            id: city.mint.lock().offer(now),
+            driver: choice.driver.clone(),
+            pickup_eta: choice.eta,
+            free_in: choice.free_in,
+        };
+        let command =
+            Command::Offer { ride: ride.clone(), offers: choices.iter().map(terms).collect() };
+        let intent =
+            Intent::Dispatch { command: &command, lease, explanation_json: &explanation_json };
+        match city.transact(&Call::by_the_city(now), intent).await {
+            Ok(_) => return Ok(true),
+            Err(CityError::Refused(Refusal::DriverUnavailable { driver })) => {
+                choices.retain(|choice| choice.driver != driver);
+                choices.extend(fallbacks.next());
+            }
+            // The ride was cancelled or assigned meanwhile.
+            Err(CityError::Refused(_)) => break,
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(false)
+}

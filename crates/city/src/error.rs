@@ -1,0 +1,51 @@
+use std::time::Duration;
+
+use pothik_dispatch::PickupRefusal;
+use pothik_rides::Refusal;
+use pothik_units::{MoneyError, VehicleClass, ZoneId};
+
+use crate::MAX_STOPS;
+use crate::ports::StoreError;
+
+pub type CityResult<T> = Result<T, CityError>;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum CityError {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("this Idempotency-Key was used for another request: use a new key")]
+    KeyReused,
+    #[error("the pickup is outside the service area")]
+    OutsideArea,
+    #[error("pickups are not allowed in {}: move the pickup", .zone.as_ref().map_or("this area", ZoneId::as_str))]
+    NoPickupZone { zone: Option<ZoneId> },
+    #[error("too many riders are waiting near this pickup: try again in {} s", .wait.as_secs())]
+    Backlogged { wait: Duration },
+    #[error(
+        "{stop} is over {limit_m} m from any road where the vehicle can stop: move it nearer a street"
+    )]
+    FarFromRoad { stop: &'static str, limit_m: f64 },
+    #[error("no road that the vehicle may use joins these stops")]
+    NoRoute,
+    #[error("this city has no vehicle class \"{vehicle}\": it has {known}")]
+    UnknownVehicle { vehicle: VehicleClass, known: String },
+    #[error("a ride has 2 to {MAX_STOPS} stops, the pickup and drop-off included")]
+    StopCount,
+    #[error(transparent)]
+    Fare(#[from] MoneyError),
+    #[error("too many requests are changing this ride at once: try again")]
+    Contended,
+    #[error("another dispatcher has taken over this city")]
+    Fenced,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<PickupRefusal> for CityError {
+    fn from(refusal: PickupRefusal) -> Self {
+        match refusal {
+            PickupRefusal::OutsideServiceArea => Self::OutsideArea,
+            PickupRefusal::NoPickupZone(zone) => Self::NoPickupZone { zone },
+        }
+    }
+}

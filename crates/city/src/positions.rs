@@ -1,0 +1,112 @@
+//! Drivers' fixes: through the filter into the index, onto the stream and, for a trip, into the store.
+
+use std::time::Duration;
+
+use pothik_fleet::{Fix, Report, Verdict};
+use pothik_units::{DriverId, RideId, Timestamp};
+
+use crate::ports::{StreamedFix, Topic, TripFix, TripSpan};
+use crate::roster::Standing;
+use crate::{City, CityResult};
+
+/// A fix taken this shortly before a ride began shows where the driver set off from.
+const LEAD_IN: Duration = Duration::from_secs(5);
+
+/// Given once a report's trip fixes are stored, so the phone may forget them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Acknowledgement {
+    pub report_every: Duration,
+}
+
+impl City {
+    pub async fn report(
+        &self,
+        driver: &DriverId,
+        report: &Report,
+        now: Timestamp,
+    ) -> CityResult<Acknowledgement> {
+        let mut trip_fixes = Vec::new();
+        let acknowledgement = self.ingest(driver, report, now, &mut trip_fixes).await?;
+        self.store_fixes(&trip_fixes).await?;
+        Ok(acknowledgement)
+    }
+
+    /// Many drivers' reports, with one write.
+    pub async fn report_all(
+        &self,
+        reports: &[(DriverId, Report)],
+        now: Timestamp,
+    ) -> CityResult<Vec<Acknowledgement>> {
+        let (mut trip_fixes, mut acknowledgements) =
+            (Vec::new(), Vec::with_capacity(reports.len()));
+        for (driver, report) in reports {
+            acknowledgements.push(self.ingest(driver, report, now, &mut trip_fixes).await?);
+        }
+        self.store_fixes(&trip_fixes).await?;
+        Ok(acknowledgements)
+    }
+
+    async fn store_fixes(&self, trip_fixes: &[(RideId, TripFix)]) -> CityResult<()> {
+        if !trip_fixes.is_empty() {
+            self.store().append_fixes(trip_fixes).await?;
+        }
+        Ok(())
+    }
+
+    async fn ingest(
+        &self,
+        driver: &DriverId,
+        report: &Report,
+        now: Timestamp,
+        trip_fixes: &mut Vec<(RideId, TripFix)>,
+    ) -> CityResult<Acknowledgement> {
+        let ingested = self.fleet().ingest(driver, report, now);
+        let standing = self.roster.standing(driver);
+        // Fixes from before the driver's last change, such as a trip finished offline, need the store's history.
+        let earlier_spans = match ingested.fixes.first().filter(|oldest| oldest.at < standing.since)
+        {
+            Some(oldest) => self.store().trip_spans(driver, oldest.at).await?,
+            None => Vec::new(),
+        };
+        let mut streamed = Vec::with_capacity(ingested.fixes.len());
+        for fix in &ingested.fixes {
+            let (ride, kept) = (ride_at(fix.at, &standing, &earlier_spans), trip_fix(fix));
+            // A repeat is stored too: the write of the first copy may have failed, and the store skips what it has.
+            trip_fixes.extend(ride.cloned().map(|ride| (ride, kept)));
+            if fix.verdict != Verdict::Repeated {
+                streamed.push(StreamedFix {
+                    driver: driver.clone(),
+                    ride: ride.cloned(),
+                    fix: kept,
+                });
+            }
+        }
+        self.ports.stream.publish(&streamed);
+        if ingested.fixes.iter().any(|fix| fix.verdict == Verdict::Live) {
+            [standing.current, standing.next]
+                .into_iter()
+                .flatten()
+                .for_each(|ride| self.ports.push.wake(&Topic::Ride(ride)));
+        }
+        Ok(Acknowledgement { report_every: ingested.every })
+    }
+}
+
+fn ride_at<'a>(
+    at: Timestamp,
+    standing: &'a Standing,
+    earlier_spans: &'a [TripSpan],
+) -> Option<&'a RideId> {
+    if at >= standing.since {
+        return standing.current.as_ref();
+    }
+    let holds =
+        |span: &&TripSpan| span.from - LEAD_IN <= at && span.until.is_none_or(|until| at <= until);
+    earlier_spans.iter().find(holds).map(|span| &span.ride)
+}
+
+fn trip_fix(fix: &Fix) -> TripFix {
+    let Fix { at, phone_at, position, accuracy_m, speed_mps, heading, verdict } = *fix;
+    let plausible = verdict.is_plausible() || verdict == Verdict::Repeated;
+    TripFix { at, phone_at, position, accuracy_m, speed_mps, heading, plausible }
+}

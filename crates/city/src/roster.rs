@@ -1,0 +1,68 @@
+//! The hot lane's copy of what the store says about each driver.
+
+use parking_lot::RwLock;
+use pothik_fleet::{Duty, Fleet, FleetSettings};
+use pothik_rides::Driver;
+use pothik_units::{DriverId, RideId, Timestamp};
+use rustc_hash::FxHashMap;
+
+use crate::ports::{Store, StoreResult};
+
+const PAGE_DRIVERS: u32 = 1000;
+
+pub(crate) struct Roster {
+    pub(crate) fleet: Fleet,
+    standings: RwLock<FxHashMap<DriverId, Standing>>,
+}
+
+/// Enough to tell which ride a fix belongs to, and whom to tell of it.
+#[derive(Clone, Default)]
+pub(crate) struct Standing {
+    pub(crate) version: u64,
+    pub(crate) current: Option<RideId>,
+    pub(crate) next: Option<RideId>,
+    /// `current` has been what it is since then.
+    pub(crate) since: Timestamp,
+}
+
+impl Roster {
+    pub(crate) async fn load(store: &dyn Store, settings: FleetSettings) -> StoreResult<Self> {
+        let roster = Self { fleet: Fleet::new(settings), standings: RwLock::default() };
+        let mut last = None;
+        loop {
+            let mut page = store.drivers(last.as_ref(), PAGE_DRIVERS).await?;
+            page.iter().for_each(|driver| roster.note(driver));
+            let Some(driver) = page.pop() else { return Ok(roster) };
+            last = Some(driver.id);
+        }
+    }
+
+    /// Copies may arrive in any order: the latest version stays.
+    pub(crate) fn note(&self, driver: &Driver) {
+        let vehicle = &driver.profile.vehicle;
+        let duty = Duty {
+            version: driver.version,
+            state: driver.state(),
+            vehicle: vehicle.class.clone(),
+            seats: vehicle.seats,
+            attributes: vehicle.attributes.clone(),
+            free_since: driver.since,
+            rating: driver.profile.rating,
+            offers_answered: driver.offers_answered,
+            offers_accepted: driver.offers_accepted,
+            finishing: driver.finishing(),
+        };
+        self.fleet.set_duty(&driver.id, duty);
+        let mut standings = self.standings.write();
+        let held = standings.entry(driver.id.clone()).or_default();
+        if held.version < driver.version {
+            let (current, next) = (driver.work.current_id().cloned(), driver.work.next.clone());
+            *held = Standing { version: driver.version, current, next, since: driver.since };
+        }
+    }
+
+    /// Version 0 for a driver that it has not heard of.
+    pub(crate) fn standing(&self, driver: &DriverId) -> Standing {
+        self.standings.read().get(driver).cloned().unwrap_or_default()
+    }
+}

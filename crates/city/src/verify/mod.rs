@@ -1,0 +1,73 @@
+//! Checks a store against every invariant. It shares no code with the rules, and is safe while a server runs.
+
+mod ride;
+mod timeline;
+
+use pothik_rides::EventKind;
+use serde::Serialize;
+
+use crate::ports::{Placed, Store, StoreResult};
+use timeline::Timeline;
+
+const PAGE_ROWS: u32 = 500;
+const MAX_BREACHES_LISTED: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Breach {
+    /// A stable name, such as `one_trip_per_driver`.
+    pub rule: &'static str,
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Verification {
+    pub rides: u64,
+    pub events: u64,
+    /// The first thousand.
+    pub breaches: Vec<Breach>,
+}
+
+impl Verification {
+    fn require(&mut self, holds: bool, rule: &'static str, detail: impl FnOnce() -> String) {
+        if !holds && self.breaches.len() < MAX_BREACHES_LISTED {
+            self.breaches.push(Breach { rule, detail: detail() });
+        }
+    }
+}
+
+/// Each ride's rows are held to its own events, and all events to each other, which between them cover the rows
+/// of different rides without needing one snapshot of them all.
+pub async fn verify(store: &dyn Store) -> StoreResult<Verification> {
+    let mut verification = Verification::default();
+    let mut last_ride = None;
+    loop {
+        let mut page = store.rides(last_ride.as_ref(), PAGE_ROWS).await?;
+        for ride in &page {
+            verification.rides += 1;
+            ride::check(ride, &store.events_of_ride(&ride.id, 0).await?, &mut verification);
+        }
+        let Some(ride) = page.pop() else { break };
+        last_ride = Some(ride.id);
+    }
+
+    let (mut timeline, mut cursor) = (Timeline::default(), 0);
+    loop {
+        let page = store.outbox(cursor, PAGE_ROWS).await?;
+        for Placed { event, .. } in &page {
+            verification.events += 1;
+            let Some(mark) = &event.ride else { continue };
+            let mut rider = None;
+            if event.kind == EventKind::Booked || !mark.status.is_active() {
+                let ride = store.ride(&mark.id).await?;
+                let is_kept = ride.as_ref().is_some_and(|ride| ride.last_event >= mark.sequence);
+                verification.require(is_kept, "no_ride_is_lost", || {
+                    format!("ride {} is missing, or behind its events", mark.id)
+                });
+                rider = ride.and_then(|ride| ride.rider);
+            }
+            timeline.apply(event, mark, rider, &mut verification);
+        }
+        let Some(last) = page.last() else { return Ok(verification) };
+        cursor = last.cursor;
+    }
+}
