@@ -7,10 +7,10 @@ use parking_lot::{Mutex, RwLock};
 use pothik_units::{CityId, DriverId, Timestamp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{AccountsStore, AccountsStoreError, Grant, KeyRecord, SignInId};
+use crate::{AccountsStore, AccountsStoreError, Grant, KeyRecord, SignInId, Tracker};
 
 /// How long an idempotency key is remembered.
-const KEY_LIFETIME: Duration = Duration::from_secs(24 * 3600);
+const KEY_LIFETIME: Duration = Duration::from_hours(48);
 /// Another writer's revocation may commit late, or carry a slower clock.
 const REVOCATION_OVERLAP: Duration = Duration::from_secs(300);
 
@@ -74,6 +74,19 @@ impl Accounts {
         self.store.place_driver(driver.clone(), city.clone()).await?;
         self.cities.write().insert(driver, city);
         Ok(())
+    }
+
+    /// Ends the driver's earlier tracker, if any.
+    pub async fn put_tracker(&self, tracker: Tracker) -> Result<(), AccountsStoreError> {
+        self.store.put_tracker(tracker).await
+    }
+
+    /// Never from memory, so that a revocation acts at once.
+    pub async fn driver_of_tracker(
+        &self,
+        secret_hash: &str,
+    ) -> Result<Option<DriverId>, AccountsStoreError> {
+        self.store.driver_of_tracker(secret_hash).await
     }
 
     pub fn is_revoked(&self, grant: &Grant) -> bool {

@@ -35,7 +35,7 @@ impl fmt::Debug for Secret {
     }
 }
 
-pub(crate) fn random_hex<const BYTES: usize>() -> String {
+pub fn random_hex<const BYTES: usize>() -> String {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("the operating system supplies random bytes");
     hex::encode(bytes)

@@ -54,6 +54,17 @@ impl Signer {
             .expect("the claims are plain JSON and the key fits the algorithm")
     }
 
+    /// A secret that only this installation can make again from `nonce`, which may thus be stored.
+    pub fn derive_secret(&self, nonce: &str) -> String {
+        // No token is signed over text with a space in it.
+        jsonwebtoken::crypto::sign(
+            format!("secret {nonce}").as_bytes(),
+            &self.signing,
+            Algorithm::HS256,
+        )
+        .expect("the key fits the algorithm")
+    }
+
     pub(crate) fn read(&self, token: &str) -> Result<Grant, TokenError> {
         let rules = validation(Algorithm::HS256, OWN_NAME, OWN_NAME);
         let claims: Claims = jsonwebtoken::decode(token, &self.checking, &rules)?.claims;

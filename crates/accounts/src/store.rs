@@ -6,8 +6,8 @@ use pothik_units::{CityId, DriverId, Timestamp};
 use crate::SignInId;
 
 #[derive(Debug, thiserror::Error)]
-#[error("the accounts store failed: {0}")]
-pub struct AccountsStoreError(pub Box<dyn std::error::Error + Send + Sync>);
+#[error("accounts: {0}")]
+pub struct AccountsStoreError(pub String);
 
 /// A request that was answered under an idempotency key. It holds ids only, never a token.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,15 @@ pub struct KeyRecord {
     pub created_at: Timestamp,
 }
 
+/// A driver's one tracker.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tracker {
+    pub driver: DriverId,
+    /// `None` once revoked.
+    pub secret_hash: Option<String>,
+    pub changed_at: Timestamp,
+}
+
 #[async_trait]
 pub trait AccountsStore: Send + Sync {
     /// Drivers who are not registered are left out.
@@ -28,6 +37,14 @@ pub trait AccountsStore: Send + Sync {
     ) -> Result<Vec<(DriverId, CityId)>, AccountsStoreError>;
 
     async fn place_driver(&self, driver: DriverId, city: CityId) -> Result<(), AccountsStoreError>;
+
+    /// Ignored when the driver's tracker has changed since, so a late retry revives nothing.
+    async fn put_tracker(&self, tracker: Tracker) -> Result<(), AccountsStoreError>;
+
+    async fn driver_of_tracker(
+        &self,
+        secret_hash: &str,
+    ) -> Result<Option<DriverId>, AccountsStoreError>;
 
     /// A repeat keeps the first time.
     async fn revoke(&self, sign_in: SignInId, now: Timestamp) -> Result<(), AccountsStoreError>;

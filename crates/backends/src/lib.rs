@@ -7,4 +7,4 @@ mod sqlite;
 
 pub use in_process::{InProcessPush, InProcessStream, in_process_ports};
 pub use memory::MemoryStore;
-pub use sqlite::{OpenError, open_sqlite_city};
+pub use sqlite::{OpenError, open_sqlite_accounts, open_sqlite_city};

@@ -4,6 +4,7 @@
 
 mod commands;
 mod output;
+mod setup;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;

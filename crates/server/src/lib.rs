@@ -2,11 +2,24 @@
 
 #![allow(clippy::disallowed_methods, reason = "the server drives the core on real time")]
 
+mod app;
+mod auth;
+mod cell;
 pub mod config;
+mod fixes;
+mod http;
+mod limiter;
+mod live;
+mod refusals;
+mod routes;
+mod server;
+mod views;
 
 use pothik_units::Timestamp;
 
-pub use config::{Config, ConfigError};
+pub use config::{CitySettings, Config, ConfigError};
+pub use http::bind;
+pub use server::{Server, StartError};
 
 /// The server's clock, which orders every race.
 pub fn now() -> Timestamp {

@@ -3,7 +3,7 @@ use pothik_units::{
     Attribute, CityId, DriverId, DriverState, OfferId, RideId, VehicleClass, ZoneId,
 };
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use crate::schema::{LatLon, State};
 use crate::{Fare, Trip};
@@ -58,6 +58,23 @@ pub struct Driver {
     pub next_ride_id: Option<RideId>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct DriverPage {
+    pub drivers: Vec<Driver>,
+    /// Null on the last page.
+    #[schema(value_type = Option<String>)]
+    pub next_cursor: Option<DriverId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct DriversQuery {
+    /// The `next_cursor` of the page before.
+    #[param(value_type = Option<String>)]
+    pub cursor: Option<DriverId>,
+    pub limit: Option<usize>,
+}
+
 /// What a driver's app shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct DriverStatus {
@@ -107,13 +124,14 @@ pub struct QueuePlace {
     pub zone: ZoneId,
     /// 1 is next.
     pub place: u32,
-    pub length: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Suggestion {
     #[schema(value_type = LatLon)]
     pub to: Position,
+    /// The drive there, from where the car was when it was suggested.
+    pub eta_s: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -5,6 +5,8 @@
 //! phones, and answers ignore them.
 
 mod accounts;
+mod city;
+mod dispatch;
 mod driver;
 mod health;
 mod location;
@@ -16,6 +18,8 @@ mod socket;
 mod stream;
 
 pub use accounts::*;
+pub use city::*;
+pub use dispatch::*;
 pub use driver::*;
 pub use health::*;
 pub use location::*;
@@ -26,6 +30,7 @@ pub use socket::*;
 pub use stream::*;
 
 pub const IDEMPOTENCY_KEY: &str = "idempotency-key";
+pub const LAST_EVENT_ID: &str = "last-event-id";
 
 /// Writes `4` for 4.0, which clients in typed languages may read as an integer.
 fn whole_if_possible<S: serde::Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S::Error> {

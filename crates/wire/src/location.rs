@@ -99,6 +99,9 @@ pub struct NearbyQuery {
     /// The most drivers to list.
     pub limit: Option<usize>,
     pub radius_m: Option<f64>,
+    /// For staff and services: list drivers with an offer or a ride too.
+    #[serde(default)]
+    pub include_busy: bool,
 }
 
 /// Riders get a position on a fixed grid and the vehicle class, and nothing else.
@@ -126,4 +129,10 @@ pub struct NearbyDriver {
 pub struct NearbyDrivers {
     /// Nearest first.
     pub drivers: Vec<NearbyDriver>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TrackerUrl {
+    /// For the tracker app's settings. It holds the secret, and is shown only once.
+    pub url: String,
 }

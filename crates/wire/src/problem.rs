@@ -64,6 +64,7 @@ error_codes! {
     422 QuoteExpired "The quote has expired",
     429 RateLimited "Too many requests",
     429 TooManyCancellations "Too many cancellations to book again yet",
+    429 Backlogged "Too many riders are waiting near the pickup",
     500 Internal "The server failed",
     503 Overloaded "There is too much to do just now",
     503 CityUnavailable "The city is not running",

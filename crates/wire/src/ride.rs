@@ -4,7 +4,7 @@ use pothik_units::{
     Attribute, CityId, Currency, DriverId, QuoteId, RideId, RiderId, Timestamp, VehicleClass,
 };
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use crate::schema::{Canceller, LatLon, LineKind, Method, PriceKind, Settlement, Status, Time};
 
@@ -35,7 +35,6 @@ pub struct RideReceipt {
     pub ride_id: RideId,
     #[schema(value_type = Status)]
     pub status: RideStatus,
-    pub version: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -74,6 +73,27 @@ pub struct Ride {
     pub ended_at: Option<Timestamp>,
     #[schema(value_type = Option<Canceller>)]
     pub cancelled_by: Option<CancelledBy>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RidePage {
+    /// Oldest first.
+    pub rides: Vec<Ride>,
+    /// Null on the last page.
+    #[schema(value_type = Option<String>)]
+    pub next_cursor: Option<RideId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct RidesQuery {
+    /// One of the active statuses. Without it, every active ride is listed.
+    #[param(value_type = Option<Status>)]
+    pub status: Option<RideStatus>,
+    /// The `next_cursor` of the page before.
+    #[param(value_type = Option<String>)]
+    pub cursor: Option<RideId>,
+    pub limit: Option<usize>,
 }
 
 /// What was asked for and quoted.

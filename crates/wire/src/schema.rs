@@ -54,3 +54,5 @@ described!(Method as "PaymentMethod", one_of::<pothik_rides::PaymentMethod>());
 described!(Settlement as "PaymentStatus", one_of::<pothik_rides::PaymentStatus>());
 described!(Canceller as "CancelledBy", one_of::<pothik_rides::CancelledBy>());
 described!(Change as "EventKind", one_of::<pothik_rides::EventKind>());
+described!(Answer as "OfferState", one_of::<pothik_rides::OfferState>());
+described!(Ending as "AssignmentEnd", one_of::<pothik_rides::AssignmentEnd>());

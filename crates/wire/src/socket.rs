@@ -56,6 +56,8 @@ pub enum ToDriver {
         every_s: f64,
     },
     Move(Suggestion),
+    /// The last suggestion no longer holds.
+    MoveGone,
     /// Null on leaving the queue.
     Queue {
         queue: Option<QueuePlace>,

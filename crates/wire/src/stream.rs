@@ -3,10 +3,17 @@
 use pothik_rides::{EventKind, RideStatus};
 use pothik_units::{RideId, Timestamp};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use crate::schema::{Change, Status, Time};
 use crate::{Fare, RideDriver};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ResumeQuery {
+    /// In place of the `Last-Event-ID` header, for a browser that opens the stream anew.
+    pub last_event_id: Option<String>,
+}
 
 /// The `status` event. Its `id` is `sequence`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

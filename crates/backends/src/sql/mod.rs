@@ -1,5 +1,6 @@
-//! A city's store in SQL that SQLite and PostgreSQL both accept, so each statement is written once.
+//! The stores in SQL that SQLite and PostgreSQL both accept, so each statement is written once.
 
+mod accounts;
 mod drivers;
 mod events;
 mod quotes;
@@ -11,6 +12,7 @@ mod value;
 use async_trait::async_trait;
 use pothik_city::ports::{StoreError, StoreResult};
 
+pub(crate) use accounts::SqlAccounts;
 pub(crate) use store::SqlStore;
 pub(crate) use value::{FromValue, Json, Row, ToValue, Value};
 

@@ -1,6 +1,9 @@
 //! One file for each subcommand: its `Args`, and `run(args, output)`.
 
+mod init;
+mod serve;
 mod token;
+mod verify;
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -11,14 +14,23 @@ use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Set up a city in the current folder, or add another
+    Init(init::Args),
+    /// Run every configured city
+    Serve(serve::Args),
     /// Print a bearer token
     Token(token::Args),
+    /// Check the stored history against every invariant
+    Verify(verify::Args),
 }
 
 impl Command {
     pub(crate) fn run(self, output: Output) -> anyhow::Result<()> {
         match self {
+            Self::Init(args) => init::run(args, output),
+            Self::Serve(args) => serve::run(args, output),
             Self::Token(args) => token::run(args, output),
+            Self::Verify(args) => verify::run(args, output),
         }
     }
 }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use pothik_accounts::{Cities, Grant, Role, Scope, SignInId, Signer, Subject};
+use pothik_accounts::{Cities, Grant, Role, Scope, Signer, Subject};
 use pothik_units::CityId;
 use serde_json::json;
 use strum::VariantNames;
@@ -33,17 +33,15 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let config = args.config.load()?;
-    if args.cities.len() > 1000 {
-        return Err(usage_error("too many cities"));
+    for city in &args.cities {
+        config.city(city).map_err(usage_error)?;
     }
     let lifetime = args.lifetime_s.map(|lifetime_s| Duration::from_secs(lifetime_s.into()));
+    let expires_at = pothik_server::now() + lifetime.unwrap_or(config.auth.token_lifetime);
     let grant = Grant {
-        role: args.role,
-        subject: args.id,
         cities: if args.cities.is_empty() { Cities::All } else { Cities::Only(args.cities) },
-        sign_in: Some(SignInId::random()),
-        expires_at: pothik_server::now() + lifetime.unwrap_or(config.auth.token_lifetime),
         scope: if args.routing_only { Scope::Routing } else { Scope::Api },
+        ..Grant::new(args.role, args.id, expires_at)
     };
     let token = Signer::new(&config.read_secret()?).sign(&grant);
     let result =

@@ -2,13 +2,13 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::time::Duration;
 
 use pothik_units::seconds;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 const fn size(count: usize) -> NonZeroUsize {
     NonZeroUsize::new(count).expect("a default size is positive")
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct HttpSettings {
     /// Web origins whose pages may call the API; `["*"]` for any.
@@ -18,6 +18,9 @@ pub struct HttpSettings {
     /// For a request's headers, for its body, and for an idle connection's next request.
     #[serde(with = "seconds", rename = "read_timeout_s")]
     pub read_timeout: Duration,
+    /// From a request's headers to the start of its answer.
+    #[serde(with = "seconds", rename = "request_timeout_s")]
+    pub request_timeout: Duration,
     /// A client that takes nothing for this long is dropped.
     #[serde(with = "seconds", rename = "write_timeout_s")]
     pub write_timeout: Duration,
@@ -34,6 +37,7 @@ impl Default for HttpSettings {
             cors_origins: Vec::new(),
             max_connections: const { NonZeroU32::new(50_000).unwrap() },
             read_timeout: Duration::from_secs(30),
+            request_timeout: Duration::from_secs(60),
             write_timeout: Duration::from_secs(15),
             heartbeat: Duration::from_secs(15),
             shutdown_timeout: Duration::from_secs(10),
@@ -41,8 +45,34 @@ impl Default for HttpSettings {
     }
 }
 
+impl HttpSettings {
+    pub(super) fn validate(&self) -> Result<(), String> {
+        let is_origin = |origin: &str| {
+            let uri = origin.parse::<axum::http::Uri>().unwrap_or_default();
+            let parts = uri.scheme().zip(uri.authority());
+            origin == "*"
+                || parts.is_some_and(|(scheme, host)| origin == format!("{scheme}://{host}"))
+        };
+        if let Some(origin) = self.cors_origins.iter().find(|origin| !is_origin(origin)) {
+            let mend = "write it as \"https://app.example.com\", with no path or final slash";
+            return Err(format!("cors_origins: {origin:?} is not an origin: {mend}"));
+        }
+        all_positive([
+            ("read_timeout_s", self.read_timeout),
+            ("request_timeout_s", self.request_timeout),
+            ("write_timeout_s", self.write_timeout),
+            ("heartbeat_s", self.heartbeat),
+        ])
+    }
+}
+
+fn all_positive<const N: usize>(spans: [(&str, Duration); N]) -> Result<(), String> {
+    let zero = spans.iter().find(|(_, span)| span.as_millis() == 0);
+    zero.map_or(Ok(()), |(key, _)| Err(format!("{key} must be above 0")))
+}
+
 /// `count` at once, and the allowance refills evenly over `per_s`.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rate {
     pub count: NonZeroU32,
@@ -60,7 +90,7 @@ impl Rate {
 }
 
 /// Rates are for each rider or driver; staff and services have none.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     /// Also the largest message on a socket.
@@ -71,6 +101,8 @@ pub struct Limits {
     pub max_bulk_fixes: NonZeroUsize,
     /// Sockets and streams that one rider or driver may hold open.
     pub max_streams: NonZeroUsize,
+    /// Requests under way in one city. Fixes are refused past half of it, and quotes past three quarters.
+    pub max_city_requests: NonZeroUsize,
     /// HTTP requests and socket messages.
     pub requests: Rate,
     pub quotes: Rate,
@@ -88,11 +120,24 @@ impl Default for Limits {
             max_bulk_body_bytes: size(4 * 1024 * 1024),
             max_bulk_fixes: size(20_000),
             max_streams: size(16),
+            max_city_requests: size(4096),
             requests: Rate::new(600, 10),
             quotes: Rate::new(240, 60),
             routing: Rate::new(120, 60),
             bookings: Rate::new(40, 3600),
             cancellations: Rate::new(20, 3600),
         }
+    }
+}
+
+impl Limits {
+    pub(super) fn validate(&self) -> Result<(), String> {
+        all_positive([
+            ("requests.per_s", self.requests.period),
+            ("quotes.per_s", self.quotes.period),
+            ("routing.per_s", self.routing.period),
+            ("bookings.per_s", self.bookings.period),
+            ("cancellations.per_s", self.cancellations.period),
+        ])
     }
 }

@@ -1,16 +1,18 @@
 //! `pothik.toml`.
 
+mod city;
 mod limits;
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pothik_accounts::{IssuerSettings, Secret};
-use pothik_units::seconds;
-use serde::{Deserialize, Serialize};
+use pothik_units::{CityId, seconds};
+use serde::Deserialize;
 
+pub use city::{CitySettings, VehicleSettings, ZoneFile, read_time_zone};
 pub use limits::{HttpSettings, Limits, Rate};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
@@ -31,6 +33,8 @@ pub enum ConfigError {
     File { file: PathBuf, problem: String },
     #[error("{}, line {line}: {problem}", file.display())]
     Line { file: PathBuf, line: usize, problem: String },
+    #[error("there is no city \"{city}\": the configured ones are [{known}]")]
+    UnknownCity { city: CityId, known: String },
     #[error("{variable} is set, but this version of Pothik cannot use {system}: unset it")]
     Unsupported { variable: &'static str, system: &'static str },
 }
@@ -41,30 +45,35 @@ impl ConfigError {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub listen: String,
+    /// Where clients reach the server, for the URLs that it hands out.
+    pub public_url: Option<String>,
     /// Holds the databases and the imported maps.
     pub data_dir: PathBuf,
     pub auth: AuthSettings,
     pub http: HttpSettings,
     pub limits: Limits,
+    pub cities: BTreeMap<CityId, CitySettings>,
 }
 
 impl Default for Config {
     fn default() -> Self {
         Self {
             listen: DEFAULT_LISTEN.to_owned(),
+            public_url: None,
             data_dir: "pothik-data".into(),
             auth: AuthSettings::default(),
             http: HttpSettings::default(),
             limits: Limits::default(),
+            cities: BTreeMap::new(),
         }
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AuthSettings {
     pub secret_file: PathBuf,
@@ -85,22 +94,45 @@ impl Default for AuthSettings {
 
 impl Config {
     pub fn load(file: &Path) -> Result<Self, ConfigError> {
-        match fs::read_to_string(file) {
-            Ok(text) => Self::parse(&text, file),
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                Err(ConfigError::Missing(file.to_owned()))
-            }
-            Err(error) => Err(ConfigError::in_file(file, error)),
+        if !file.exists() {
+            return Err(ConfigError::Missing(file.to_owned()));
         }
+        Self::parse(&read_text(file)?, file)
     }
 
     /// Paths in `text` are relative to the folder of `file`.
     pub fn parse(text: &str, file: &Path) -> Result<Self, ConfigError> {
         refuse_unsupported_variables()?;
-        let mut config: Self =
-            toml::from_str(text).map_err(|error| ConfigError::in_file(file, error))?;
+        let document =
+            toml::Deserializer::parse(text).map_err(|error| at_line(file, text, "", &error))?;
+        let mut config: Self = serde_path_to_error::deserialize(document)
+            .map_err(|error| at_line(file, text, &format!("{}: ", error.path()), error.inner()))?;
+        config.validate().map_err(|problem| ConfigError::in_file(file, problem))?;
         config.resolve_paths(file.parent().unwrap_or(Path::new("")));
         Ok(config)
+    }
+
+    pub fn city(&self, id: &CityId) -> Result<&CitySettings, ConfigError> {
+        self.cities.get(id).ok_or_else(|| {
+            let known = self.cities.keys().map(CityId::as_str).collect::<Vec<_>>().join(", ");
+            ConfigError::UnknownCity { city: id.clone(), known }
+        })
+    }
+
+    pub fn accounts_database(&self) -> PathBuf {
+        self.data_dir.join("accounts.sqlite")
+    }
+
+    pub fn city_folder(&self, id: &CityId) -> PathBuf {
+        self.data_dir.join("cities").join(id.as_str())
+    }
+
+    pub fn city_database(&self, id: &CityId) -> PathBuf {
+        self.city_folder(id).join("city.sqlite")
+    }
+
+    pub fn map_cache(&self, id: &CityId) -> PathBuf {
+        self.city_folder(id).join("roads.cache")
     }
 
     pub fn read_secret(&self) -> Result<Secret, ConfigError> {
@@ -112,12 +144,54 @@ impl Config {
         Secret::from_text(&text).map_err(|error| ConfigError::in_file(file, error))
     }
 
+    /// The error names the key.
+    fn validate(&self) -> Result<(), String> {
+        let is_web = |url: &str| url.starts_with("https://") || url.starts_with("http://");
+        if self.public_url.as_deref().is_some_and(|url| !is_web(url)) {
+            return Err("public_url: give a whole URL, such as \"https://api.example.com\"".into());
+        }
+        if self.auth.token_lifetime < Duration::from_secs(1) {
+            return Err("auth.token_lifetime_s must be at least 1".into());
+        }
+        for (index, issuer) in self.auth.issuers.iter().enumerate() {
+            issuer.check().map_err(|problem| format!("auth.issuers[{index}]: {problem}"))?;
+        }
+        self.http.validate().map_err(|problem| format!("http.{problem}"))?;
+        self.limits.validate().map_err(|problem| format!("limits.{problem}"))?;
+        for (id, city) in &self.cities {
+            city.validate().map_err(|problem| format!("cities.{id}.{problem}"))?;
+        }
+        Ok(())
+    }
+
     fn resolve_paths(&mut self, folder: &Path) {
+        let city_files = self.cities.values_mut().flat_map(CitySettings::files_mut);
         let key_files = self.auth.issuers.iter_mut().filter_map(|issuer| issuer.jwks_file.as_mut());
-        for path in [&mut self.data_dir, &mut self.auth.secret_file].into_iter().chain(key_files) {
+        for path in [&mut self.data_dir, &mut self.auth.secret_file]
+            .into_iter()
+            .chain(key_files)
+            .chain(city_files)
+        {
             *path = folder.join(&path);
         }
     }
+}
+
+pub fn read_text(file: &Path) -> Result<String, ConfigError> {
+    fs::read_to_string(file).map_err(|error| match error.kind() {
+        std::io::ErrorKind::InvalidData => {
+            ConfigError::in_file(file, "it is not UTF-8 text: save it as UTF-8")
+        }
+        _ => ConfigError::in_file(file, format!("cannot read it: {error}")),
+    })
+}
+
+fn at_line(file: &Path, text: &str, key: &str, error: &toml::de::Error) -> ConfigError {
+    let problem = format!("{key}{}", error.message());
+    let Some(span) = error.span() else { return ConfigError::in_file(file, problem) };
+    let line = 1 + text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
+    let quoted: String = text.lines().nth(line - 1).unwrap_or_default().chars().take(120).collect();
+    ConfigError::Line { file: file.to_owned(), line, problem: format!("{problem}\n  | {quoted}") }
 }
 
 fn refuse_unsupported_variables() -> Result<(), ConfigError> {

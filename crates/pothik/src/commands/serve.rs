@@ -1,0 +1,64 @@
+use anyhow::Context;
+use pothik_server::Server;
+use serde_json::json;
+
+use super::ConfigFile;
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    config: ConfigFile,
+    /// Host and port; port 0 picks a free one [default: `listen` in the config, or 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+}
+
+#[tokio::main]
+pub(crate) async fn run(args: Args, output: Output) -> anyhow::Result<()> {
+    let config = args.config.load()?;
+    let stop_signal = stop_signal()?;
+    let listener = listen(args.listen.as_ref().unwrap_or(&config.listen)).await?;
+    tokio::pin!(stop_signal);
+    let server = tokio::select! {
+        server = Server::start(config, listener) => server?,
+        () = &mut stop_signal => return Ok(()),
+    };
+    let url = format!("http://{}", server.address());
+    output.print(&json!({ "url": url }), format!("Listening on {url}"))?;
+    stop_signal.await;
+    tracing::info!("stopping");
+    server.stop().await;
+    Ok(())
+}
+
+pub(super) async fn listen(address: &str) -> anyhow::Result<tokio::net::TcpListener> {
+    // Each driver's socket is a file, and shells often allow only 1,024.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!("cannot raise the limit on open files: {error}");
+    }
+    let mend = || format!("cannot listen on {address} (give a free HOST:PORT with --listen)");
+    pothik_server::bind(address).await.with_context(mend)
+}
+
+/// Ctrl-C or SIGTERM, from the moment of this call.
+#[cfg(unix)]
+pub(super) fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+pub(super) fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}

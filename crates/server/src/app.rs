@@ -1,0 +1,154 @@
+//! What every request shares, and the ways from a request to its city.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::State;
+use futures_util::future::join_all;
+use pothik_accounts::{Accounts, Grant, KeyRecord, Role, Tokens};
+use pothik_city::{City, CityError, Idempotency};
+use pothik_rides::{Refusal, Ride};
+use pothik_units::{CityId, DriverId, RideId};
+use pothik_wire::ErrorCode;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::auth::caller;
+use crate::auth::keys::KeySource;
+use crate::cell::{Cell, Lane, Visit};
+use crate::http::{ApiError, ApiResult};
+use crate::limiter::Limiters;
+use crate::{Config, now};
+
+/// How long one city's store may hold up a request that has other cities to ask.
+pub(crate) const OTHER_CITY_PATIENCE: Duration = Duration::from_secs(2);
+
+pub(crate) type Shared = State<Arc<App>>;
+
+pub(crate) struct App {
+    pub(crate) config: Config,
+    pub(crate) tokens: Tokens,
+    pub(crate) key_sources: Vec<KeySource>,
+    pub(crate) accounts: Accounts,
+    pub(crate) limiters: Limiters,
+    pub(crate) cells: BTreeMap<CityId, Arc<Cell>>,
+    /// Ends streams and sockets.
+    pub(crate) stopping: CancellationToken,
+    /// Connections and sockets, which a shutdown waits for.
+    pub(crate) tasks: TaskTracker,
+}
+
+impl App {
+    /// The cities that the token may use.
+    pub(crate) fn cells_for<'a>(&'a self, grant: &'a Grant) -> impl Iterator<Item = &'a Arc<Cell>> {
+        self.cells.values().filter(|cell| grant.cities.contains(&cell.id))
+    }
+
+    /// For a city that a request names outright.
+    pub(crate) fn named_cell(&self, grant: &Grant, city: &CityId) -> ApiResult<&Arc<Cell>> {
+        let unknown = || ApiError::new(ErrorCode::UnknownCity, format!("no city is called {city}"));
+        let cell = self.cells.get(city).ok_or_else(unknown)?;
+        if !grant.cities.contains(city) {
+            return Err(ApiError::new(
+                ErrorCode::Forbidden,
+                format!("the token is not for {city}"),
+            ));
+        }
+        Ok(cell)
+    }
+
+    /// For the city within an id. What is in a city beyond the token's is `missing`, like anything else of others'.
+    pub(crate) async fn city_in_id(
+        &self,
+        grant: &Grant,
+        city: &CityId,
+        missing: Refusal,
+    ) -> ApiResult<Visit> {
+        self.named_cell(grant, city).map_err(|_| missing)?.enter(Lane::Trips).await
+    }
+
+    pub(crate) async fn ride_city(&self, grant: &Grant, ride: &RideId) -> ApiResult<Visit> {
+        self.city_in_id(grant, &ride.city(), Refusal::RideNotFound).await
+    }
+
+    pub(crate) async fn driver_cell(
+        &self,
+        grant: &Grant,
+        driver: &DriverId,
+    ) -> ApiResult<&Arc<Cell>> {
+        let city = self.accounts.city_of(driver).await?.ok_or_else(|| {
+            let mend = format!("an admin must first PUT /v1/drivers/{driver}");
+            ApiError::new(ErrorCode::DriverNotRegistered, mend)
+        })?;
+        self.named_cell(grant, &city)
+    }
+
+    /// The city of the driver who bears the token.
+    pub(crate) async fn own_city(&self, grant: &Grant, lane: Lane) -> ApiResult<(Visit, DriverId)> {
+        let driver = grant.subject.as_driver();
+        Ok((self.driver_cell(grant, &driver).await?.enter(lane).await?, driver))
+    }
+
+    /// A rider's active ride, or a driver's current one.
+    pub(crate) async fn active_ride(&self, grant: &Grant) -> ApiResult<Option<(Arc<City>, Ride)>> {
+        match grant.role {
+            Role::Rider => self.riders_ride(grant).await,
+            Role::Driver => {
+                let Some(city) = self.accounts.city_of(&grant.subject.as_driver()).await? else {
+                    return Ok(None);
+                };
+                let city = self.named_cell(grant, &city)?.city().await?;
+                let driver = city.driver(&grant.subject.as_driver()).await?;
+                let Some(id) = driver.work.current_id() else { return Ok(None) };
+                Ok(city.store().ride(id).await?.map(|ride| (city, ride)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Cities that cannot answer are passed over, unless none can.
+    async fn riders_ride(&self, grant: &Grant) -> ApiResult<Option<(Arc<City>, Ride)>> {
+        let rider = grant.subject.as_rider();
+        let is_alone = self.cells_for(grant).count() == 1;
+        let patience =
+            if is_alone { self.config.http.request_timeout } else { OTHER_CITY_PATIENCE };
+        let ask = |cell: &Arc<Cell>| {
+            let (cell, rider) = (cell.clone(), &rider);
+            async move {
+                let lookup = async {
+                    let city = cell.city().await?;
+                    Ok(city.active_ride(rider).await?.map(|ride| (city, ride)))
+                };
+                tokio::time::timeout(patience, lookup)
+                    .await
+                    .unwrap_or_else(|_| Err(cell.unavailable()))
+            }
+        };
+        let answers: Vec<ApiResult<_>> = join_all(self.cells_for(grant).map(ask)).await;
+        let best =
+            answers.into_iter().max_by_key(|answer| answer.as_ref().ok().map(Option::is_some));
+        best.unwrap_or(Ok(None))
+    }
+
+    /// Idempotency for requests that belong to no ride: `outcome`, or the one first given under the key.
+    pub(crate) async fn first_outcome<T: Serialize + DeserializeOwned>(
+        &self,
+        grant: &Grant,
+        idempotency: Option<Idempotency>,
+        outcome: T,
+    ) -> ApiResult<T> {
+        let Some(Idempotency { key, fingerprint }) = idempotency else { return Ok(outcome) };
+        let record = KeyRecord {
+            caller: caller(grant).to_string(),
+            key,
+            request_hash: fingerprint,
+            outcome: serde_json::to_string(&outcome).map_err(|_| ApiError::internal())?,
+            created_at: now(),
+        };
+        let first = self.accounts.first_outcome(record).await?.ok_or(CityError::KeyReused)?;
+        serde_json::from_str(&first).map_err(|_| ApiError::internal())
+    }
+}

@@ -1,0 +1,169 @@
+//! One city as the server runs it: on threads of its own, behind a gate of its own.
+
+mod tasks;
+mod thread;
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use pothik_city::City;
+use pothik_geo::Area;
+use pothik_units::CityId;
+use pothik_wire::{CityHealth, ErrorCode};
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+
+use crate::http::{ApiError, ApiResult};
+use crate::{CitySettings, Config, ConfigError};
+
+/// How long a request waits for a city that is still opening its map.
+const START_PATIENCE: Duration = Duration::from_secs(10);
+
+pub(crate) struct Cell {
+    pub(crate) id: CityId,
+    pub(crate) settings: CitySettings,
+    /// Known even when the map is not.
+    pub(crate) area: Option<Area>,
+    state: watch::Sender<CellState>,
+    visits: Arc<AtomicUsize>,
+    max_visits: usize,
+}
+
+enum CellState {
+    Starting,
+    Running(Arc<City>, Handle),
+    Failed(String),
+}
+
+/// The order in which an overloaded city refuses work. Each is the quarters of its capacity that it may fill.
+#[derive(Clone, Copy)]
+pub(crate) enum Lane {
+    Fixes = 2,
+    Quotes = 3,
+    Trips = 4,
+}
+
+/// A request's place in a running city.
+pub(crate) struct Visit {
+    city: Arc<City>,
+    threads: Handle,
+    visits: Arc<AtomicUsize>,
+}
+
+impl Cell {
+    pub(crate) fn new(config: &Config, id: &CityId) -> Result<Self, ConfigError> {
+        let settings = config.city(id)?.clone();
+        // Zones are settings: a mistake in them stops the start, like any other in the config.
+        settings.read_zones()?;
+        Ok(Self {
+            id: id.clone(),
+            area: settings.read_area()?,
+            settings,
+            state: watch::Sender::new(CellState::Starting),
+            visits: Arc::default(),
+            max_visits: config.limits.max_city_requests.get(),
+        })
+    }
+
+    pub(crate) fn health(&self) -> CityHealth {
+        match *self.state.borrow() {
+            CellState::Starting => CityHealth::Starting,
+            CellState::Running(..) => CityHealth::Running,
+            CellState::Failed(_) => CityHealth::Failed,
+        }
+    }
+
+    pub(crate) fn running(&self) -> Option<Arc<City>> {
+        self.parts().map(|(city, _)| city)
+    }
+
+    fn parts(&self) -> Option<(Arc<City>, Handle)> {
+        match &*self.state.borrow() {
+            CellState::Running(city, threads) => Some((city.clone(), threads.clone())),
+            _ => None,
+        }
+    }
+
+    /// Waits for the first attempt to open the city. The error says why it failed.
+    pub(crate) async fn started(&self) -> Result<(), String> {
+        let mut states = self.state.subscribe();
+        let state = states.wait_for(|state| !matches!(state, CellState::Starting)).await;
+        match state.as_deref() {
+            Ok(CellState::Failed(cause)) => Err(format!("{}: {cause}", self.id)),
+            _ => Ok(()),
+        }
+    }
+
+    async fn parts_soon(&self) -> ApiResult<(Arc<City>, Handle)> {
+        if let Some(parts) = self.parts() {
+            return Ok(parts);
+        }
+        // However the wait ends, the state says the rest.
+        let _ = Box::pin(tokio::time::timeout(START_PATIENCE, self.started())).await;
+        self.parts().ok_or_else(|| self.unavailable())
+    }
+
+    /// For streams and sockets, which stay too long to count as requests.
+    pub(crate) async fn city(&self) -> ApiResult<Arc<City>> {
+        Ok(self.parts_soon().await?.0)
+    }
+
+    pub(crate) async fn enter(&self, lane: Lane) -> ApiResult<Visit> {
+        let (city, threads) = self.parts_soon().await?;
+        let ahead = self.visits.fetch_add(1, Ordering::Relaxed);
+        let visit = Visit { city, threads, visits: self.visits.clone() };
+        if ahead.saturating_mul(4) >= self.max_visits.saturating_mul(lane as usize) {
+            return Err(ApiError::new(
+                ErrorCode::Overloaded,
+                format!("{} is busy: try again", self.id),
+            ));
+        }
+        Ok(visit)
+    }
+
+    pub(crate) fn unavailable(&self) -> ApiError {
+        let detail =
+            format!("{} is starting or has failed: see /readyz and the server's log", self.id);
+        ApiError::new(ErrorCode::CityUnavailable, detail)
+    }
+}
+
+impl Visit {
+    pub(crate) fn shared(&self) -> Arc<City> {
+        self.city.clone()
+    }
+
+    /// Does heavy work on the city's own threads, where a flood of it holds up no other city.
+    pub(crate) async fn on_own_threads<T, Work>(
+        self,
+        work: impl FnOnce(Arc<City>) -> Work,
+    ) -> ApiResult<T>
+    where
+        T: Send + 'static,
+        Work: Future<Output = T> + Send + 'static,
+    {
+        let (threads, work) = (self.threads.clone(), work(self.shared()));
+        let task = threads.spawn(async move {
+            // The place is held while the work lasts, even when its client has gone.
+            let _visit = self;
+            work.await
+        });
+        task.await.map_err(|_| ApiError::internal())
+    }
+}
+
+impl Deref for Visit {
+    type Target = City;
+
+    fn deref(&self) -> &City {
+        &self.city
+    }
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        self.visits.fetch_sub(1, Ordering::Relaxed);
+    }
+}

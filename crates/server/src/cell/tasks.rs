@@ -1,0 +1,127 @@
+//! What a running city does unasked. A task that fails or panics is logged, and runs again.
+
+use std::fmt::Display;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use pothik_city::{City, CityDispatcher, CityResult};
+use tokio::time::{Interval, MissedTickBehavior};
+
+use crate::now;
+
+const DEADLINES_EVERY: Duration = Duration::from_millis(200);
+const EXPIRY_EVERY: Duration = Duration::from_secs(2);
+const PURGE_EVERY: Duration = Duration::from_secs(60);
+/// For retries: commits wake the relay themselves.
+const RELAY_AT_LEAST_EVERY: Duration = Duration::from_secs(1);
+
+/// Call it inside the city's runtime, with which the tasks end.
+pub(super) fn spawn_all(city: &Arc<City>) {
+    tokio::spawn(relay(city.clone()));
+    repeat(
+        city,
+        "deadlines",
+        DEADLINES_EVERY,
+        |city| async move { city.apply_deadlines(now()).await },
+    );
+    repeat(city, "purge", PURGE_EVERY, |city| async move { city.purge(now()).await });
+    repeat(city, "expiry", EXPIRY_EVERY, |city| async move {
+        city.expire_positions(now());
+        CityResult::Ok(())
+    });
+}
+
+fn repeat<Step, E: Display>(
+    city: &Arc<City>,
+    name: &str,
+    every: Duration,
+    mut step: impl FnMut(Arc<City>) -> Step + Send + 'static,
+) where
+    Step: Future<Output = Result<(), E>> + Send,
+{
+    let (city, mut guard) = (city.clone(), Guard::new(city, name));
+    tokio::spawn(async move {
+        let mut ticks = ticks(every);
+        loop {
+            ticks.tick().await;
+            guard.run(step(city.clone())).await;
+        }
+    });
+}
+
+async fn relay(city: Arc<City>) {
+    let mut guard = Guard::new(&city, "relay");
+    loop {
+        guard.run(city.relay()).await;
+        let _ = tokio::time::timeout(RELAY_AT_LEAST_EVERY, city.outbox_filled()).await;
+    }
+}
+
+pub(super) async fn dispatch(city: &City) {
+    let (mut guard, mut ticks) =
+        (Guard::new(city, "dispatch"), ticks(city.setup().dispatch.window));
+    let mut held: Option<CityDispatcher> = None;
+    loop {
+        ticks.tick().await;
+        // A panic drops the dispatcher, whose state may be torn, and the next window takes a new one.
+        let window = async {
+            let mut dispatcher = match held.take() {
+                Some(dispatcher) => dispatcher,
+                None => city.take_dispatch(now()).await?,
+            };
+            let report = dispatcher.run_window(city, now()).await;
+            if !matches!(report, Err(pothik_city::CityError::Fenced)) {
+                held = Some(dispatcher);
+            }
+            report
+        };
+        guard.run(window).await;
+    }
+}
+
+fn ticks(every: Duration) -> Interval {
+    let mut ticks = tokio::time::interval(every);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    ticks
+}
+
+/// Logs a run of like failures once, and its end.
+struct Guard {
+    name: String,
+    failure: Option<String>,
+}
+
+impl Guard {
+    fn new(city: &City, task: &str) -> Self {
+        Self { name: format!("{} {task}", city.setup().id), failure: None }
+    }
+
+    async fn run<T, E: Display>(&mut self, step: impl Future<Output = Result<T, E>>) {
+        let failure = match AssertUnwindSafe(step).catch_unwind().await {
+            Ok(result) => result.err().map(|error| error.to_string()),
+            Err(_) => Some("it panicked".to_owned()),
+        };
+        match &failure {
+            _ if failure == self.failure => {}
+            Some(cause) => tracing::error!("{}: {cause}", self.name),
+            None => tracing::info!("{} works again", self.name),
+        }
+        self.failure = failure;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_task_outlives_its_panic() {
+        let mut guard = Guard { name: "test".into(), failure: None };
+        guard.run::<(), String>(async { panic!("a bug in one step") }).await;
+        assert_eq!(guard.failure.as_deref(), Some("it panicked"));
+        guard.run::<(), String>(async { Ok(()) }).await;
+        assert_eq!(guard.failure, None);
+    }
+}

@@ -1,0 +1,76 @@
+//! A city's own thread: it opens the city, starts its tasks, and then does its dispatching.
+
+use std::error::Error;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use pothik_backends::{in_process_ports, open_sqlite_city};
+use pothik_city::City;
+use tokio::runtime::{Builder, Runtime};
+use tokio_util::sync::CancellationToken;
+
+use super::{Cell, CellState, tasks};
+use crate::{Config, now};
+
+/// A city that did not open is tried again, ever more rarely, so a mended file needs no restart.
+const FIRST_RETRY: Duration = Duration::from_secs(2);
+const LONGEST_RETRY: Duration = Duration::from_secs(300);
+const TASKS_END_WITHIN: Duration = Duration::from_secs(2);
+
+impl Cell {
+    pub(crate) fn spawn(
+        self: Arc<Self>,
+        config: Config,
+        stopped: CancellationToken,
+    ) -> std::io::Result<JoinHandle<()>> {
+        let name = format!("city-{}", self.id);
+        std::thread::Builder::new().name(name.clone()).spawn(move || {
+            match Builder::new_multi_thread().thread_name(name).enable_time().build() {
+                Ok(runtime) => {
+                    self.run(&config, &runtime, &stopped);
+                    self.state.send_replace(CellState::Failed("the server has stopped".into()));
+                    runtime.shutdown_timeout(TASKS_END_WITHIN);
+                }
+                Err(error) => self.fail(error.to_string()),
+            }
+        })
+    }
+
+    fn run(&self, config: &Config, runtime: &Runtime, stopped: &CancellationToken) {
+        let mut retry = FIRST_RETRY;
+        let city = loop {
+            match catch_unwind(AssertUnwindSafe(|| self.open(config, runtime))) {
+                Ok(Ok(city)) => break Arc::new(city),
+                Ok(Err(error)) => self.fail(error.to_string()),
+                Err(_) => self.fail("it panicked while opening".into()),
+            }
+            let pause = async { tokio::time::sleep(retry).await };
+            if runtime.block_on(stopped.run_until_cancelled(pause)).is_none() {
+                return;
+            }
+            retry = LONGEST_RETRY.min(retry * 2);
+        };
+        let _inside = runtime.enter();
+        tasks::spawn_all(&city);
+        self.state.send_replace(CellState::Running(city.clone(), runtime.handle().clone()));
+        tracing::info!("{} is running", self.id);
+        // Not on a worker: a window may compute for a long time without yielding.
+        runtime.block_on(stopped.run_until_cancelled(tasks::dispatch(&city)));
+    }
+
+    fn open(&self, config: &Config, runtime: &Runtime) -> Result<City, Box<dyn Error>> {
+        std::fs::create_dir_all(config.city_folder(&self.id))?;
+        let store = open_sqlite_city(&config.city_database(&self.id))?;
+        let roads = self.settings.open_roads(&config.map_cache(&self.id))?;
+        let seed = getrandom::u64().map_err(|error| error.to_string())?;
+        let setup = self.settings.setup(self.id.clone(), Arc::new(roads), seed)?;
+        Ok(runtime.block_on(City::open(setup, in_process_ports(store), now()))?)
+    }
+
+    fn fail(&self, cause: String) {
+        tracing::error!("{} is not running: {cause}", self.id);
+        self.state.send_replace(CellState::Failed(cause));
+    }
+}

@@ -1,0 +1,57 @@
+//! What surrounds every route.
+
+use std::any::Any;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
+use axum::http::{HeaderName, Method};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use pothik_wire::{ErrorCode, IDEMPOTENCY_KEY, LAST_EVENT_ID};
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::cors::{AllowOrigin, CorsLayer};
+
+use super::ApiError;
+use crate::config::HttpSettings;
+
+pub(crate) fn guarded(routes: Router, settings: &HttpSettings) -> Router {
+    let no_route =
+        async || ApiError::new(ErrorCode::NotFound, "no such route: /openapi.json lists them");
+    let no_method = async || ApiError::new(ErrorCode::MethodNotAllowed, "see the Allow header");
+    let router = routes
+        .fallback(no_route)
+        .method_not_allowed_fallback(no_method)
+        .layer(from_fn_with_state(settings.request_timeout, limit_time))
+        .layer(CatchPanicLayer::custom(|_: Box<dyn Any + Send>| {
+            ApiError::internal().into_response()
+        }));
+    if settings.cors_origins.is_empty() {
+        router
+    } else {
+        router.layer(cors(&settings.cors_origins))
+    }
+}
+
+async fn limit_time(State(limit): State<Duration>, request: Request, next: Next) -> Response {
+    tokio::time::timeout(limit, next.run(request)).await.unwrap_or_else(|_| {
+        let mend = "it took too long, and may yet take effect: retry with the same Idempotency-Key";
+        ApiError::new(ErrorCode::Overloaded, mend).into_response()
+    })
+}
+
+fn cors(origins: &[String]) -> CorsLayer {
+    let allowed = if origins.iter().any(|origin| origin == "*") {
+        AllowOrigin::any()
+    } else {
+        AllowOrigin::list(origins.iter().flat_map(|origin| origin.parse()))
+    };
+    let [key, last_event] = [IDEMPOTENCY_KEY, LAST_EVENT_ID].map(HeaderName::from_static);
+    CorsLayer::new()
+        .allow_origin(allowed)
+        .allow_methods([Method::GET, Method::POST, Method::PUT, Method::DELETE])
+        .allow_headers([AUTHORIZATION, CONTENT_TYPE, key, last_event])
+        .expose_headers([RETRY_AFTER])
+        .max_age(Duration::from_hours(2))
+}

@@ -1,0 +1,96 @@
+use std::io;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use pothik_wire::{ErrorCode, PROBLEM_MEDIA_TYPE, Problem};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::connection::Connection;
+use crate::config::HttpSettings;
+
+/// Room for a whole fleet that reconnects at once. The kernel may cap it.
+const ACCEPT_BACKLOG: u32 = 8192;
+/// Bounds a request's line and headers.
+const READ_BUFFER_BYTES: usize = 128 * 1024;
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+
+/// Takes `host:port`. Port 0 picks a free one.
+pub async fn bind(address: &str) -> io::Result<TcpListener> {
+    let addresses = tokio::net::lookup_host(address).await?;
+    // `localhost` has an address of each kind, and clients expect the IPv4 one.
+    let address = addresses.min_by_key(|address| address.is_ipv6());
+    let address = address.ok_or(io::ErrorKind::AddrNotAvailable)?;
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this would let a second server take the same port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(ACCEPT_BACKLOG)
+}
+
+/// Accepts until `stopping`. Each connection then finishes its request, under `tasks`.
+pub(crate) async fn serve(
+    listener: TcpListener,
+    router: Router,
+    settings: HttpSettings,
+    stopping: CancellationToken,
+    tasks: TaskTracker,
+) {
+    let slots = Arc::new(Semaphore::new(settings.max_connections.get() as usize));
+    let mut protocol = http1::Builder::new();
+    protocol
+        .timer(TokioTimer::new())
+        .header_read_timeout(settings.read_timeout)
+        .max_buf_size(READ_BUFFER_BYTES);
+    while let Some(accepted) = stopping.run_until_cancelled(listener.accept()).await {
+        let stream = match accepted {
+            Ok((stream, _)) => stream,
+            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => continue,
+            Err(error) => {
+                tracing::warn!("cannot accept a connection: {error}");
+                tokio::time::sleep(ACCEPT_RETRY).await;
+                continue;
+            }
+        };
+        let Ok(slot) = slots.clone().try_acquire_owned() else {
+            turn_away(stream);
+            continue;
+        };
+        // Only a connection that is already dead refuses this, and it fails at its first read.
+        let _ = stream.set_nodelay(true);
+        let io = TokioIo::new(Connection::new(stream, slot, settings.write_timeout));
+        let service = TowerToHyperService::new(router.clone());
+        let connection = protocol.serve_connection(io, service).with_upgrades();
+        // A child has a lock of its own, so connections do not contend at each poll.
+        let stopping = stopping.child_token();
+        tasks.spawn(async move {
+            let mut connection = pin!(connection);
+            if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+                connection.as_mut().graceful_shutdown();
+                let _ = connection.await;
+            }
+        });
+    }
+}
+
+/// Says why if that takes no waiting: a full server spends nothing more on a connection.
+fn turn_away(stream: TcpStream) {
+    let problem = Problem::new(ErrorCode::Overloaded, "the server is at `http.max_connections`");
+    let body = serde_json::to_string(&problem).unwrap_or_default();
+    let response = format!(
+        "HTTP/1.1 503 Service Unavailable\r\ncontent-type: {PROBLEM_MEDIA_TYPE}\r\n\
+         content-length: {}\r\nretry-after: 1\r\nconnection: close\r\n\r\n{body}",
+        body.len()
+    );
+    if let Ok(mut stream) = stream.into_std() {
+        let _ = io::Read::read(&mut stream, &mut [0; 4096]);
+        let _ = io::Write::write(&mut stream, response.as_bytes());
+    }
+}

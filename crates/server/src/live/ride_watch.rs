@@ -1,0 +1,168 @@
+//! One caller following one ride.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::response::sse::Event;
+use futures_util::{Stream, stream};
+use pothik_accounts::Grant;
+use pothik_city::ports::{Topic, Wakeups};
+use pothik_city::{City, Sighting, Tracking};
+use pothik_rides::{Caller, EventKind, Ride};
+use pothik_units::RideId;
+use pothik_wire::{ErrorCode, PositionEvent, StatusEvent};
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use super::event;
+use crate::app::App;
+use crate::auth::{caller, check_current};
+use crate::http::ApiResult;
+use crate::{now, views};
+
+/// However fast fixes come, the ride is read and its ETA worked out no more often than this.
+const LEAST_PAUSE: Duration = Duration::from_millis(100);
+
+pub(crate) struct RideWatch {
+    app: Arc<App>,
+    grant: Arc<Grant>,
+    caller: Caller,
+    city: Arc<City>,
+    id: RideId,
+    wakeups: Box<dyn Wakeups>,
+    /// The last event that the caller has.
+    sequence: u32,
+    sighting: Option<Sighting>,
+    looked_at: Instant,
+    /// When to repeat the position, with its new age and ETA.
+    refresh_at: Instant,
+    has_ended: bool,
+    unsent: VecDeque<Event>,
+}
+
+impl RideWatch {
+    /// `None` when the caller has had the last event of an ended ride. A cursor that this ride never gave gets a snapshot.
+    pub(crate) async fn open(
+        app: Arc<App>,
+        grant: Arc<Grant>,
+        id: RideId,
+        cursor: Option<u32>,
+    ) -> ApiResult<Option<Self>> {
+        let (visit, caller) = (app.ride_city(&grant, &id).await?, caller(&grant));
+        let wakeups = visit.subscribe(Topic::Ride(id.clone()));
+        let ride = visit.ride_for(&caller, &id).await?;
+        let cursor = cursor.filter(|cursor| *cursor <= ride.last_event);
+        let mut unsent = VecDeque::new();
+        if cursor.is_none() {
+            let snapshot = views::ride(&visit, &ride, &caller).await?;
+            unsent.push_back(event("snapshot", &snapshot).id(ride.last_event.to_string()));
+        }
+        let mut watch = Self {
+            app,
+            grant,
+            caller,
+            city: visit.shared(),
+            id,
+            wakeups,
+            sequence: cursor.unwrap_or(ride.last_event),
+            sighting: None,
+            looked_at: Instant::now(),
+            refresh_at: Instant::now(),
+            has_ended: false,
+            unsent,
+        };
+        watch.tell_of(&ride).await?;
+        Ok(Some(watch).filter(|watch| !watch.has_ended || !watch.unsent.is_empty()))
+    }
+
+    pub(crate) fn into_events(self) -> impl Stream<Item = ApiResult<Event>> {
+        stream::unfold(self, async |mut watch| Some((watch.next().await.transpose()?, watch)))
+    }
+
+    async fn next(&mut self) -> ApiResult<Option<Event>> {
+        while self.unsent.is_empty() && !self.has_ended {
+            let _ = timeout_at(self.refresh_at, self.wakeups.next()).await;
+            sleep_until(self.looked_at + LEAST_PAUSE).await;
+            self.looked_at = Instant::now();
+            // This is where a driver who no longer holds the ride is shut out.
+            let ride = self.city.ride_for(&self.caller, &self.id).await?;
+            self.check_token(&ride)?;
+            self.tell_of(&ride).await?;
+        }
+        Ok(self.unsent.pop_front())
+    }
+
+    /// A rider's or driver's token lasts to the last event of a ride booked in its lifetime.
+    fn check_token(&self, ride: &Ride) -> ApiResult<()> {
+        let is_excused = self.grant.role.is_public() && ride.booked_at < self.grant.expires_at;
+        match check_current(&self.app, &self.grant) {
+            Err(error) if error.code() == ErrorCode::TokenExpired && is_excused => Ok(()),
+            checked => checked,
+        }
+    }
+
+    async fn tell_of(&mut self, ride: &Ride) -> ApiResult<()> {
+        let has_changed = self.sequence < ride.last_event;
+        if has_changed {
+            self.tell_changes(ride).await?;
+        }
+        self.has_ended = !ride.status.is_active();
+        let is_due = has_changed || self.refresh_at <= Instant::now();
+        let tracking = self.city.tracking(&self.caller, ride).await?;
+        let sighting = tracking.and_then(|tracking| tracking.other_party);
+        if is_due || sighting != self.sighting {
+            let news = tracking.filter(|tracking| *tracking != Tracking::default());
+            self.unsent.extend(news.map(|tracking| event("position", &position(tracking))));
+            self.sighting = sighting;
+            let report_every = self.city.setup().positions.report_every;
+            self.refresh_at =
+                Instant::now() + self.app.config.http.heartbeat.min(report_every.mul_f64(1.25));
+        }
+        Ok(())
+    }
+
+    async fn tell_changes(&mut self, ride: &Ride) -> ApiResult<()> {
+        use EventKind::*;
+        for change in self.city.store().events_of_ride(&ride.id, self.sequence).await? {
+            // Events newer than the row wait for the next look, which checks access again.
+            let Some(mark) = change.ride.filter(|mark| mark.sequence <= ride.last_event) else {
+                continue;
+            };
+            let driver = match change.kind {
+                OfferMade | OfferAccepted | OfferDeclined | OfferExpired | OfferWithdrawn => {
+                    continue;
+                }
+                Assigned | Queued if change.driver.as_ref() == ride.driver() => {
+                    views::ride_driver(&self.city, ride).await?
+                }
+                _ => None,
+            };
+            let status = StatusEvent {
+                ride_id: mark.id,
+                sequence: mark.sequence,
+                kind: change.kind,
+                status: mark.status,
+                at: change.at,
+                driver,
+                fare: ride
+                    .fare
+                    .as_ref()
+                    .filter(|_| matches!(change.kind, Completed | Paid))
+                    .map(views::fare),
+            };
+            self.unsent.push_back(event("status", &status).id(status.sequence.to_string()));
+        }
+        self.sequence = ride.last_event;
+        Ok(())
+    }
+}
+
+fn position(Tracking { other_party, eta }: Tracking) -> PositionEvent {
+    PositionEvent {
+        lat: other_party.map(|seen| seen.position.lat()),
+        lon: other_party.map(|seen| seen.position.lon()),
+        hdg: other_party.and_then(|seen| seen.heading).map(|heading| heading.degrees()),
+        age_s: other_party.map(|seen| views::age_s(seen.at, now())),
+        eta_s: eta.map(views::whole_s),
+    }
+}

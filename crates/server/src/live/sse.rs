@@ -1,0 +1,34 @@
+use std::convert::Infallible;
+
+use axum::response::sse::{Event, KeepAlive};
+use axum::response::{IntoResponse, Response, Sse};
+use futures_util::{Stream, StreamExt, stream};
+use serde::Serialize;
+
+use crate::app::App;
+use crate::http::ApiResult;
+use crate::limiter::OpenStream;
+
+pub(crate) fn event(name: &str, data: &impl Serialize) -> Event {
+    Event::default().event(name).data(serde_json::to_string(data).expect("messages have text keys"))
+}
+
+/// Sends `events` until the server stops, or until the first error, which becomes a `problem` event.
+pub(crate) fn event_stream(
+    app: &App,
+    slot: OpenStream,
+    events: impl Stream<Item = ApiResult<Event>> + Send + 'static,
+) -> Response {
+    let events = stream::unfold(Some((Box::pin(events), slot)), async |state| {
+        let (mut events, slot) = state?;
+        Some(match events.next().await? {
+            Ok(next) => (next, Some((events, slot))),
+            Err(error) => (event("problem", &error.into_problem()), None),
+        })
+    });
+    let events =
+        events.map(Ok::<_, Infallible>).take_until(app.stopping.child_token().cancelled_owned());
+    let comments = KeepAlive::new().interval(app.config.http.heartbeat);
+    // The header asks nginx not to hold events back.
+    ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(comments)).into_response()
+}

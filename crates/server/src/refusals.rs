@@ -1,0 +1,83 @@
+//! The error code of everything that a city or a store can refuse.
+
+use pothik_accounts::AccountsStoreError;
+use pothik_city::CityError;
+use pothik_city::ports::StoreError;
+use pothik_rides::Refusal;
+use pothik_wire::ErrorCode;
+
+use crate::http::ApiError;
+
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        let code = match refusal {
+            Refusal::RideNotFound | Refusal::OfferNotFound | Refusal::QuoteNotFound => {
+                ErrorCode::NotFound
+            }
+            Refusal::DriverNotFound { .. } => ErrorCode::DriverNotRegistered,
+            Refusal::QuoteExpired => ErrorCode::QuoteExpired,
+            Refusal::QuoteUsed => ErrorCode::QuoteUsed,
+            Refusal::ActiveRideExists { .. } => ErrorCode::ActiveRideExists,
+            Refusal::OfferGone => ErrorCode::OfferGone,
+            Refusal::IllegalStep { .. } | Refusal::RideQueued => ErrorCode::IllegalStep,
+            Refusal::NoSuchStop { .. } => return Self::invalid("stop", refusal),
+            Refusal::StaleVersion { .. } => ErrorCode::VersionConflict,
+            Refusal::DriverUnavailable { .. } | Refusal::VehicleUnsuitable { .. } => {
+                ErrorCode::DriverUnavailable
+            }
+            Refusal::DriverHasRide => ErrorCode::DriverBusy,
+        };
+        Self::new(code, refusal)
+    }
+}
+
+impl From<CityError> for ApiError {
+    fn from(error: CityError) -> Self {
+        match error {
+            CityError::Refused(refusal) => refusal.into(),
+            CityError::Store(error) => error.into(),
+            CityError::KeyReused => Self::new(ErrorCode::IdempotencyKeyReused, error),
+            CityError::OutsideArea => Self::new(ErrorCode::OutsideServiceArea, error).at("pickup"),
+            CityError::NoPickupZone { .. } => {
+                Self::new(ErrorCode::NoPickupZone, error).at("pickup")
+            }
+            CityError::FarFromRoad { .. } => Self::new(ErrorCode::NoRoadNearby, error),
+            CityError::Backlogged { wait } => {
+                Self::new(ErrorCode::Backlogged, error).retry_after(wait)
+            }
+            CityError::NoRoute => Self::new(ErrorCode::NoRoute, error),
+            CityError::UnknownVehicle { .. } => {
+                Self::new(ErrorCode::UnknownVehicle, error).at("vehicle")
+            }
+            CityError::StopCount => Self::invalid("via", error),
+            CityError::Contended => Self::new(ErrorCode::Overloaded, error),
+            CityError::Fare(_) | CityError::Fenced => {
+                tracing::error!("{error}");
+                Self::internal()
+            }
+        }
+    }
+}
+
+impl From<StoreError> for ApiError {
+    fn from(error: StoreError) -> Self {
+        tracing::error!("{error}");
+        match error {
+            StoreError::Unavailable(_) => store_unavailable(),
+            StoreError::Corrupt(_) => Self::internal(),
+        }
+    }
+}
+
+impl From<AccountsStoreError> for ApiError {
+    fn from(error: AccountsStoreError) -> Self {
+        tracing::error!("{error}");
+        store_unavailable()
+    }
+}
+
+/// The cause may name files, so it goes to the log alone.
+fn store_unavailable() -> ApiError {
+    let mend = "it may or may not have taken effect: retry with the same Idempotency-Key";
+    ApiError::new(ErrorCode::StoreUnavailable, mend)
+}

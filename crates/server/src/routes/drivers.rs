@@ -1,0 +1,133 @@
+//! The register of drivers.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use axum::Json;
+use pothik_accounts::Grant;
+use pothik_rides::{DriverProfile, Vehicle};
+use pothik_units::{CityId, DriverId};
+use pothik_wire::{Driver, DriverPage, DriversQuery, ErrorCode, Registration};
+use tokio::sync::Mutex;
+
+use super::quotes::{checked_attributes, checked_seats};
+use super::staff::page_size;
+use crate::app::{App, Shared};
+use crate::auth::{ADMIN, Allow, SERVICE, STAFF, call};
+use crate::cell::Lane;
+use crate::http::{ApiError, ApiResult, Mutation, PathId, Query};
+use crate::{CitySettings, views};
+
+const LONGEST_TEXT_CHARS: usize = 200;
+
+/// A move between cities takes three commits, so registrations of one driver take turns.
+static TURNS: [Mutex<()>; 1024] = [const { Mutex::const_new(()) }; 1024];
+
+/// Register a driver, or change one
+///
+/// Role: `admin`. Another city or vehicle is refused while the driver has a ride.
+#[utoipa::path(put, path = "/v1/drivers/{id}", params(("id" = String, Path)),
+    request_body = Registration, responses((status = 200, body = Driver)))]
+pub(super) async fn register_driver(
+    app: Shared,
+    Allow(grant): Allow<ADMIN>,
+    PathId(id): PathId<DriverId>,
+    Mutation(registration, key): Mutation<Registration>,
+) -> ApiResult<Json<Driver>> {
+    let cell = app.named_cell(&grant, &registration.city).map_err(|error| error.at("city"))?;
+    let profile = profile(&id, registration, &cell.settings)?;
+    let city = cell.enter(Lane::Trips).await?;
+    city.router(&profile.vehicle.class)?;
+    let turn = BuildHasherDefault::<DefaultHasher>::default().hash_one(&id) as usize % TURNS.len();
+    let _turn = TURNS[turn].lock().await;
+    let keyed = call(&grant, key);
+    // The key is stored last, so a retry after a crash halfway does the rest.
+    if city.replay(&keyed).await?.is_none() {
+        let before = app.accounts.city_of(&id).await?;
+        if before.as_ref() != Some(&cell.id) {
+            if let Some(before) = before.filter(|before| app.cells.contains_key(before)) {
+                let old_city = app.named_cell(&grant, &before)?.enter(Lane::Trips).await?;
+                old_city.retire_driver(&call(&grant, None), &id).await?;
+            }
+            app.accounts.place_driver(id.clone(), cell.id.clone()).await?;
+        }
+        city.register_driver(&keyed, &id, profile).await?;
+    }
+    let driver = city.store().driver(&id).await?.ok_or_else(ApiError::internal)?;
+    Ok(Json(views::driver(&cell.id, driver)))
+}
+
+fn profile(
+    id: &DriverId,
+    registration: Registration,
+    city: &CitySettings,
+) -> ApiResult<DriverProfile> {
+    let Registration { vehicle: class, name, plate, seats, attributes, rating, .. } = registration;
+    if rating.is_some_and(|rating| !(1.0..=5.0).contains(&rating)) {
+        return Err(ApiError::invalid("rating", "use 1 to 5"));
+    }
+    let vehicle = Vehicle {
+        id: id.as_str().parse().map_err(|error| ApiError::invalid("id", error))?,
+        seats: checked_seats(seats.unwrap_or_else(|| city.seats(&class)))?,
+        class,
+        plate: checked_text("plate", plate)?,
+        attributes: checked_attributes(attributes)?,
+    };
+    Ok(DriverProfile { name: checked_text("name", name)?, rating, vehicle })
+}
+
+fn checked_text(field: &str, text: String) -> ApiResult<String> {
+    if text.trim().is_empty()
+        || text.chars().count() > LONGEST_TEXT_CHARS
+        || text.contains(char::is_control)
+    {
+        return Err(ApiError::invalid(
+            field,
+            format!("use 1 to {LONGEST_TEXT_CHARS} characters, on one line"),
+        ));
+    }
+    Ok(text)
+}
+
+/// Read a driver
+///
+/// Roles: `operator`, `admin`, `service`.
+#[utoipa::path(get, path = "/v1/drivers/{id}", params(("id" = String, Path)), responses((status = 200, body = Driver)))]
+pub(super) async fn get_driver(
+    app: Shared,
+    Allow(grant): Allow<{ STAFF | SERVICE }>,
+    PathId(id): PathId<DriverId>,
+) -> ApiResult<Json<Driver>> {
+    Ok(Json(find_driver(&app, &grant, &id).await?))
+}
+
+/// A driver in a city beyond the token's is not found.
+pub(super) async fn find_driver(app: &App, grant: &Grant, id: &DriverId) -> ApiResult<Driver> {
+    let lookup = async {
+        let cell = app.driver_cell(grant, id).await?;
+        ApiResult::Ok(views::driver(&cell.id, cell.enter(Lane::Trips).await?.driver(id).await?))
+    };
+    lookup.await.map_err(|error| match error.code().status() {
+        400..500 => ApiError::new(ErrorCode::NotFound, "there is no such driver"),
+        _ => error,
+    })
+}
+
+/// List a city's drivers
+///
+/// Roles: `operator`, `admin`, `service`. In order of id.
+#[utoipa::path(get, path = "/v1/cities/{id}/drivers", params(("id" = String, Path), DriversQuery),
+    responses((status = 200, body = DriverPage)))]
+pub(super) async fn list_drivers(
+    app: Shared,
+    Allow(grant): Allow<{ STAFF | SERVICE }>,
+    PathId(id): PathId<CityId>,
+    Query(query): Query<DriversQuery>,
+) -> ApiResult<Json<DriverPage>> {
+    let (city, limit) =
+        (app.named_cell(&grant, &id)?.enter(Lane::Quotes).await?, page_size(query.limit)?);
+    let page = city.store().drivers(query.cursor.as_ref(), limit as u32).await?;
+    let next_cursor = page.get(limit - 1).map(|last| last.id.clone());
+    let drivers =
+        page.into_iter().filter(|driver| !driver.retired).map(|driver| views::driver(&id, driver));
+    Ok(Json(DriverPage { drivers: drivers.collect(), next_cursor }))
+}

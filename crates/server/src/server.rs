@@ -1,0 +1,182 @@
+//! Starting and stopping the whole process's worth of cities.
+
+use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
+use std::io;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use pothik_accounts::{Accounts, AccountsStoreError, Grant, Role, Subject, Tokens};
+use pothik_backends::{OpenError, open_sqlite_accounts};
+use tokio::net::TcpListener;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::task::TaskTracker;
+
+use crate::app::App;
+use crate::auth::keys::{self, KeySource};
+use crate::cell::Cell;
+use crate::limiter::Limiters;
+use crate::{Config, ConfigError, http, now, routes};
+
+const UPKEEP_EVERY: Duration = Duration::from_secs(30);
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error("no city is configured: add one with `pothik init`")]
+    NoCity,
+    #[error("no city could start\n{}", .0.join("\n"))]
+    EveryCityFailed(Vec<String>),
+    #[error("another server is using {}: stop it first", .0.display())]
+    InUse(PathBuf),
+    #[error(transparent)]
+    Database(#[from] OpenError),
+    #[error(transparent)]
+    Accounts(#[from] AccountsStoreError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// A running server. Dropping it stops it without waiting.
+pub struct Server {
+    app: Arc<App>,
+    address: SocketAddr,
+    city_threads: Vec<JoinHandle<()>>,
+    stop_requests: DropGuard,
+    stop_cities: DropGuard,
+    _data_lock: File,
+}
+
+impl Server {
+    /// Returns as soon as one city runs. The others join when they are ready.
+    pub async fn start(config: Config, listener: TcpListener) -> Result<Self, StartError> {
+        if config.cities.is_empty() {
+            return Err(StartError::NoCity);
+        }
+        let data_lock = lock(&config.data_dir)?;
+        let app = Arc::new(open_app(config).await?);
+        let cities_stopped = CancellationToken::new();
+        let mut server = Self {
+            address: listener.local_addr()?,
+            city_threads: Vec::new(),
+            stop_requests: app.stopping.clone().drop_guard(),
+            stop_cities: cities_stopped.clone().drop_guard(),
+            _data_lock: data_lock,
+            app: app.clone(),
+        };
+        for cell in app.cells.values() {
+            server
+                .city_threads
+                .push(cell.clone().spawn(app.config.clone(), cities_stopped.clone())?);
+        }
+        let until_stopping = || app.stopping.clone();
+        app.tasks.spawn(until_stopping().run_until_cancelled_owned(upkeep(app.clone())));
+        for source in 0..app.key_sources.len() {
+            app.tasks.spawn(
+                until_stopping().run_until_cancelled_owned(keys::keep_fresh(app.clone(), source)),
+            );
+        }
+        let (router, settings) = (routes::router(&app), app.config.http.clone());
+        app.tasks.spawn(http::serve(
+            listener,
+            router,
+            settings,
+            until_stopping(),
+            app.tasks.clone(),
+        ));
+
+        let mut starts: FuturesUnordered<_> =
+            app.cells.values().map(|cell| cell.started()).collect();
+        let mut failures = Vec::new();
+        while let Some(started) = starts.next().await {
+            match started {
+                Ok(()) => return Ok(server),
+                Err(failure) => failures.push(failure),
+            }
+        }
+        server.stop().await;
+        Err(StartError::EveryCityFailed(failures))
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// For every city, with the configured lifetime.
+    pub fn token(&self, role: Role, id: Subject) -> String {
+        let grant = Grant::new(role, id, now() + self.app.config.auth.token_lifetime);
+        self.app.tokens.signer().sign(&grant)
+    }
+
+    /// Ends streams and sockets, lets requests finish, and closes the cities.
+    pub async fn stop(self) {
+        let patience = self.app.config.http.shutdown_timeout;
+        drop(self.stop_requests);
+        self.app.tasks.close();
+        if tokio::time::timeout(patience, self.app.tasks.wait()).await.is_err() {
+            tracing::warn!("stopping with {} connections still open", self.app.tasks.len());
+        }
+        drop(self.stop_cities);
+        // A thread that is deep in an import is left behind: it has acknowledged nothing.
+        let have_ended = async {
+            while !self.city_threads.iter().all(JoinHandle::is_finished) {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        let _ = tokio::time::timeout(patience, have_ended).await;
+    }
+}
+
+/// Two servers on one folder would each hold half of the drivers' positions.
+fn lock(data_dir: &Path) -> Result<File, StartError> {
+    let file = std::fs::create_dir_all(data_dir)
+        .and_then(|()| File::create(data_dir.join("serve.lock")))
+        .map_err(|error| ConfigError::in_file(data_dir, format!("cannot write here: {error}")))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(StartError::InUse(data_dir.to_owned())),
+        Err(TryLockError::Error(error)) => Err(error.into()),
+    }
+}
+
+async fn open_app(config: Config) -> Result<App, StartError> {
+    let tokens = Tokens::new(&config.read_secret()?, &config.auth.issuers);
+    let key_sources: Vec<_> = config.auth.issuers.iter().map(KeySource::new).collect();
+    for source in &key_sources {
+        // A provider's keys are fetched with its first token, so its outage cannot stop a start.
+        if let Some(file) = &source.settings.jwks_file {
+            source.load(&tokens).await.map_err(|error| ConfigError::in_file(file, error))?;
+        }
+    }
+    let mut cells = BTreeMap::new();
+    for id in config.cities.keys() {
+        cells.insert(id.clone(), Arc::new(Cell::new(&config, id)?));
+    }
+    Ok(App {
+        accounts: Accounts::open(open_sqlite_accounts(&config.accounts_database())?, now()).await?,
+        limiters: Limiters::new(&config.limits),
+        stopping: CancellationToken::new(),
+        tasks: TaskTracker::new(),
+        config,
+        tokens,
+        key_sources,
+        cells,
+    })
+}
+
+async fn upkeep(app: Arc<App>) {
+    loop {
+        tokio::time::sleep(UPKEEP_EVERY).await;
+        app.limiters.forget_idle();
+        let read = app.accounts.read_revocations(now()).await;
+        if let Err(error) = read.and(app.accounts.forget_old_keys(now()).await) {
+            tracing::error!("{error}");
+        }
+    }
+}

@@ -1,0 +1,52 @@
+use pothik_geo::{BoundingBox, Position};
+use pothik_units::{CityId, Currency, VehicleClass};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::schema::LatLon;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CityList {
+    pub cities: Vec<City>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct City {
+    #[schema(value_type = String)]
+    pub id: CityId,
+    #[schema(value_type = String)]
+    pub currency: Currency,
+    /// How many digits of an amount are minor units: 2 for USD, 0 for JPY.
+    pub currency_decimals: u32,
+    pub timezone: String,
+    #[schema(value_type = Vec<String>)]
+    pub vehicles: Vec<VehicleClass>,
+    /// West, south, east and north of where pickups may be. Null while the city is not running.
+    #[schema(value_type = Option<Vec<f64>>)]
+    pub bbox: Option<BoundingBox>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SurgeMap {
+    /// Whether quotes carry surge: it is configured, and not switched off.
+    pub enabled: bool,
+    /// Those above 1.
+    pub cells: Vec<SurgeCell>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SurgeCell {
+    /// An H3 index, in hexadecimal.
+    pub cell: String,
+    #[schema(value_type = LatLon)]
+    pub centre: Position,
+    #[schema(value_type = String)]
+    pub vehicle: VehicleClass,
+    pub multiplier: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SurgeSwitch {
+    pub enabled: bool,
+}
