@@ -1,7 +1,9 @@
 //! One file for each subcommand: its `Args`, and `run(args, output)`.
 
+mod demo;
 mod init;
 mod serve;
+mod sim;
 mod token;
 mod verify;
 
@@ -14,6 +16,8 @@ use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Run a city with simulated drivers and riders, in a temporary folder
+    Demo(demo::Args),
     /// Set up a city in the current folder, or add another
     Init(init::Args),
     /// Run every configured city
@@ -22,15 +26,19 @@ pub(crate) enum Command {
     Token(token::Args),
     /// Check the stored history against every invariant
     Verify(verify::Args),
+    /// Replay trips through the dispatcher, and compare policies and fleets
+    Sim(Box<sim::Args>),
 }
 
 impl Command {
     pub(crate) fn run(self, output: Output) -> anyhow::Result<()> {
         match self {
+            Self::Demo(args) => demo::run(args, output),
             Self::Init(args) => init::run(args, output),
             Self::Serve(args) => serve::run(args, output),
             Self::Token(args) => token::run(args, output),
             Self::Verify(args) => verify::run(args, output),
+            Self::Sim(args) => sim::run(*args, output),
         }
     }
 }

@@ -13,9 +13,9 @@ use jiff::tz::TimeZone;
 use pothik_accounts::Secret;
 use pothik_backends::{open_sqlite_accounts, open_sqlite_city};
 use pothik_geo::BoundingBox;
-use pothik_roads::{DriveOn, RoadMap};
-use pothik_server::Config;
+use pothik_roads::{DriveOn, ImportError, ImportProgress, RoadMap};
 use pothik_server::config::read_text;
+use pothik_server::{CitySettings, Config};
 use pothik_units::{CityId, Currency};
 
 pub(crate) const CONFIG_FILE: &str = "pothik.toml";
@@ -30,6 +30,20 @@ pub(crate) struct NewCity {
     pub(crate) area: Option<PathBuf>,
     pub(crate) speed_kmh: Option<f64>,
     pub(crate) drive_on: DriveOn,
+}
+
+impl NewCity {
+    /// For the demo and the simulator, which have only a map to go by.
+    pub(crate) fn example(id: CityId, map: PathBuf) -> anyhow::Result<Self> {
+        let (currency, timezone, drive_on) = ("USD".parse()?, TimeZone::UTC, DriveOn::Right);
+        Ok(Self { id, map, currency, timezone, bbox: None, area: None, speed_kmh: None, drive_on })
+    }
+
+    /// What `pothik init` would write for it.
+    pub(crate) fn settings(&self) -> anyhow::Result<CitySettings> {
+        let config: Config = toml::from_str(&template::city_section(self)?)?;
+        Ok(config.city(&self.id)?.clone())
+    }
 }
 
 /// The config file is written last, so after any failure the same command can be run again.
@@ -58,11 +72,20 @@ pub(crate) fn add_city(folder: &Path, city: &NewCity) -> anyhow::Result<(Config,
 
 fn import(config: &Config, id: &CityId) -> anyhow::Result<RoadMap> {
     let city = config.city(id)?;
-    let options = city.import_options()?;
+    let (options, cache) = (city.import_options()?, config.map_cache(id));
+    import_showing_progress(id, |progress| {
+        RoadMap::import_cached(&city.map, &options, &cache, progress)
+    })
+}
+
+pub(crate) fn import_showing_progress(
+    id: &CityId,
+    import: impl FnOnce(&mut (dyn FnMut(ImportProgress) + Send)) -> Result<RoadMap, ImportError>,
+) -> anyhow::Result<RoadMap> {
     let bar = ProgressBar::new(100)
         .with_style(ProgressStyle::with_template("{bar:30} {percent:>3}% {msg}")?);
     let mut last_stage = None;
-    let map = RoadMap::import_cached(&city.map, &options, &config.map_cache(id), |progress| {
+    let map = import(&mut |progress| {
         bar.set_position((progress.fraction * 100.0) as u64);
         if last_stage.replace(progress.stage) != Some(progress.stage) {
             bar.set_message(progress.stage.to_string());

@@ -57,6 +57,11 @@ impl TripFile {
         &self.skipped
     }
 
+    /// Counts a trip that the caller cannot use among the rows left out.
+    pub fn leave_out(&mut self, trip: &Trip, reason: SkipReason) {
+        self.skipped.add(reason, trip.line);
+    }
+
     fn next_trip(&mut self) -> Result<Option<Trip>, Problem> {
         match self.layout() {
             Layout::Ends => self.next_row(|row| row.trip()),

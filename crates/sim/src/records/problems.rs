@@ -54,6 +54,8 @@ pub enum Problem {
     Swapped { rows: u64, example: String, mend: String },
     #[error("no row can be used: {0}")]
     NothingUsable(Skipped),
+    #[error("it holds over {most} trips on this map: split it, by day or by week")]
+    TooManyTrips { most: usize },
 }
 
 impl From<std::io::Error> for Problem {
@@ -148,6 +150,13 @@ impl Skipped {
         self.0.values().map(|tally| tally.rows).sum()
     }
 
+    /// One for each reason, with what it means and where it first applied.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(reason, Tally { rows, first })| {
+            format!("{rows} {reason} ({}: {first})", reason.meaning())
+        })
+    }
+
     pub(super) fn first(&self, reason: SkipReason) -> Option<&str> {
         self.0.get(&reason).map(|tally| tally.first.as_str())
     }
@@ -155,11 +164,7 @@ impl Skipped {
 
 impl fmt::Display for Skipped {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, (reason, Tally { rows, first })) in self.0.iter().enumerate() {
-            let separator = if index == 0 { "" } else { "; " };
-            write!(formatter, "{separator}{rows} {reason} ({}: {first})", reason.meaning())?;
-        }
-        Ok(())
+        formatter.write_str(&self.lines().collect::<Vec<_>>().join("; "))
     }
 }
 
