@@ -224,10 +224,11 @@ impl Mover {
                 continue;
             };
             is_sent[car] = true;
-            self.made += 1;
-            let target = arrival(districts.spot_in(needy, self.made));
-            let target =
-                target.filter(|target| scene.zones.check_pickup(target.point().position()).is_ok());
+            let target = (0..8).find_map(|_| {
+                self.made += 1;
+                let target = arrival(districts.spot_in(needy, self.made));
+                target.filter(|target| scene.zones.check_pickup(target.point().position()).is_ok())
+            });
             let eta = departures[car]
                 .as_ref()
                 .zip(target.as_ref())

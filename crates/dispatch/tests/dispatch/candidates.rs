@@ -14,7 +14,8 @@ fn left_out(proposal: &Proposal) -> Vec<(&str, Exclusion)> {
 /// `p` is the pickup, `x` 400 m away across a railway, and `s` 900 m away on the same road.
 fn railway() -> AsciiMap {
     AsciiMap::new(
-        "s--------p------a
+        "
+         s--------p------a
                          |
          ================|==
                          |
@@ -50,10 +51,11 @@ fn the_search_widens_past_a_whole_rank_across_the_railway() {
 #[test]
 fn a_driver_with_no_route_is_never_chosen() {
     let map = AsciiMap::new(
-        "a---p---b---c
+        "
+         a---p---b---c
          |       |
          d-------e
-                  
+
              x-y",
     );
     let map = map.ways("apbeda bc xy");

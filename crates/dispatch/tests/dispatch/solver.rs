@@ -4,7 +4,8 @@ use pathfinding::matrix::Matrix;
 use pothik_dispatch::Assignment;
 
 /// Each request's drivers with their costs, and the cost of going unserved.
-type Problem = Vec<(Vec<(u32, u32)>, u32)>;
+type Problem = Vec<Request>;
+type Request = (Vec<(u32, u32)>, u32);
 
 /// Checks that the answer is a matching, and returns its cost.
 fn solved_cost(problem: &Problem) -> i64 {
@@ -17,7 +18,7 @@ fn solved_cost(problem: &Problem) -> i64 {
     drivers.sort_unstable();
     assert!(drivers.windows(2).all(|pair| pair[0] != pair[1]), "a driver has two rides");
     assert_eq!(answer.len(), problem.len());
-    let cost = |((choices, unserved), driver): (&(Vec<(u32, u32)>, u32), Option<u32>)| {
+    let cost = |((choices, unserved), driver): (&Request, Option<u32>)| {
         driver
             .map_or(*unserved, |driver| choices.iter().find(|choice| choice.0 == driver).unwrap().1)
     };

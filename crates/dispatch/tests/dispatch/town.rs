@@ -148,7 +148,7 @@ impl Town {
         seconds: u64,
         requests: &[Request],
     ) -> (Vec<Proposal>, Advice) {
-        self.now = self.now + Duration::from_secs(seconds);
+        self.now += Duration::from_secs(seconds);
         for (driver, car) in &self.cars {
             self.fleet.set_duty(driver, car.duty.clone());
             let fix = RawFix {
