@@ -15,6 +15,8 @@ mod lists;
 mod map;
 mod metric;
 mod network;
+#[cfg(test)]
+mod oracle;
 mod osm;
 mod road_point;
 mod roads;

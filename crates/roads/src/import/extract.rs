@@ -1,4 +1,4 @@
-//! Picks a city's roads out of a file, keeping nothing that grows with the rest of it.
+//! Picks a city's roads out of a file, keeping of the rest only its restrictions via ways.
 
 use pothik_geo::{BoundingBox, Position};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     Dropped, ImportProgress, ImportReport, ImportStage, MapFault, Progress, READING_SHARE,
 };
-use crate::osm::{Element, Pass, Source, Tags};
-use crate::rules::{ImportOptions, NodeRules, Restriction, Vehicle, WayRules};
+use crate::osm::{Element, Member, Pass, Source, Tags};
+use crate::rules::{ImportOptions, NodeRules, Restriction, Vehicle, Via, WayRules};
 
 pub(super) struct Road {
     pub rules: WayRules,
@@ -90,8 +90,7 @@ impl Picker<'_> {
                 self.visit_road(id, nodes, tags)
             }
             Element::Way { .. } => return,
-            Element::Relation { members, tags } => Restriction::new(members, tags, &self.vehicles)
-                .map(|restriction| self.extract.restrictions.extend(restriction)),
+            Element::Relation { members, tags } => self.visit_relation(members, tags),
         };
         outcome.unwrap_or_else(|reason| self.report.count(reason));
     }
@@ -125,6 +124,18 @@ impl Picker<'_> {
         if self.bounds.is_none() {
             self.wanted_nodes.extend(nodes);
         }
+        Ok(())
+    }
+
+    fn visit_relation(&mut self, members: &[Member<'_>], tags: Tags<'_>) -> Result<(), Dropped> {
+        let Some(restriction) = Restriction::new(members, tags, &self.vehicles)? else {
+            return Ok(());
+        };
+        let is_outside = |node| self.bounds.is_some() && self.extract.node_index(node).is_none();
+        if matches!(restriction.via, Via::Node(node) if is_outside(node)) {
+            return Err(Dropped::RestrictionOffRoads);
+        }
+        self.extract.restrictions.push(restriction);
         Ok(())
     }
 

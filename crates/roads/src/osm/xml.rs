@@ -39,9 +39,21 @@ pub(super) fn read(
                     .to_owned())
             }
             Ok(_) => Ok(()),
-            Err(error) => Err(format!("{error}: mend it, or export the file again as UTF-8")),
+            Err(error) => Err(explain(error)),
         };
         outcome.map_err(|problem| XmlFault { offset: reader.buffer_position(), problem })?;
+    }
+}
+
+fn explain(error: impl Into<quick_xml::Error>) -> String {
+    match error.into() {
+        quick_xml::Error::Io(cause) => {
+            format!("the file is cut short or damaged ({cause}): download it again")
+        }
+        error => {
+            let cause = std::error::Error::source(&error).unwrap_or(&error).to_string();
+            format!("{cause:.200}: mend it, or export the file again as UTF-8")
+        }
     }
 }
 
@@ -168,10 +180,11 @@ fn attributes<'a, const N: usize>(
 ) -> Result<[Value<'a>; N], String> {
     let mut values = [const { None }; N];
     for attribute in tag.attributes().with_checks(false) {
-        let attribute = attribute.map_err(|error| error.to_string())?;
+        let attribute = attribute.map_err(explain)?;
         if let Some(slot) = names.iter().position(|&name| name == attribute.key.0) {
             let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-            values[slot] = Some(value.map_err(|error| format!("in {}: {error}", names[slot]))?);
+            values[slot] =
+                Some(value.map_err(|error| format!("in {}: {}", names[slot], explain(error)))?);
         }
     }
     Ok(values)
