@@ -1,0 +1,146 @@
+//! Where a driver's fixes go, and who may see them.
+
+use pothik_fleet::{RawFix, Report};
+use pothik_rides::{Caller, Step};
+use pothik_units::RideId;
+
+use crate::Backend;
+use crate::world::{TO_THE_END, World, at, fix, id, seconds};
+
+crate::on_every_store!(
+    every_fix_is_streamed_and_only_a_trips_are_stored,
+    late_repeated_and_impossible_fixes_on_a_trip,
+    a_trip_finished_offline_gets_its_fixes_ten_minutes_later,
+    the_parties_see_each_other_from_acceptance_to_the_end,
+    a_silent_trip_goes_on_and_shows_its_age,
+    the_phone_is_told_how_often_to_report,
+);
+
+async fn driver_with_ride(backend: &Backend) -> (World, RideId) {
+    let mut world = World::new(backend).await;
+    world.add_driver("dev", at(0.5)).await;
+    world.phones.clear();
+    let ride = world.accepted_ride("dev", at(0.5), at(9.5)).await;
+    (world, ride)
+}
+
+/// Each stored fix as tenths of a block, and whether fares may use it.
+async fn trace(world: &World, ride: &RideId) -> Vec<(i64, bool)> {
+    let fixes = world.city.store().fixes(ride).await.unwrap();
+    fixes
+        .iter()
+        .map(|fix| ((fix.position.distance_m(at(0.0)) / 20.0).round() as i64, fix.plausible))
+        .collect()
+}
+
+async fn every_fix_is_streamed_and_only_a_trips_are_stored(backend: Backend) {
+    let mut world = World::new(&backend).await;
+    let mut feed = world.city.location_stream().subscribe();
+    world.add_driver("dev", at(0.5)).await;
+    world.wait(8).await;
+    let ride = world.accepted_ride("dev", at(0.5), at(9.5)).await;
+    world.wait(4).await;
+    world.steps("dev", &ride, &TO_THE_END).await;
+    world.wait(4).await;
+    let rides: Vec<_> = feed.drain().into_iter().map(|streamed| streamed.ride).collect();
+    assert_eq!(rides, [None, None, Some(ride.clone()), None]);
+    assert_eq!(trace(&world, &ride).await, [(5, true)]);
+}
+
+async fn late_repeated_and_impossible_fixes_on_a_trip(backend: Backend) {
+    let (mut world, ride) = driver_with_ride(&backend).await;
+    let start = world.now;
+    let [late, live, jump] = [(0.7, 4), (0.9, 8), (4.0, 12)]
+        .map(|(blocks, after_s)| fix(at(blocks), start + seconds(after_s)));
+    let blurred = RawFix { accuracy_m: Some(900.0), ..fix(at(1.2), start + seconds(14)) };
+    world.now += seconds(14);
+    for fix in [live, late, live, jump, blurred, late] {
+        world.send("dev", vec![fix]).await;
+    }
+    assert!(world.city.fleet().latest(&id("dev")).unwrap().position.distance_m(at(0.9)) < 0.1);
+    assert_eq!(trace(&world, &ride).await, [(7, true), (9, true), (40, false), (12, false)]);
+}
+
+async fn a_trip_finished_offline_gets_its_fixes_ten_minutes_later(backend: Backend) {
+    let (mut world, ride) = driver_with_ride(&backend).await;
+    let start = world.now;
+    world.wait(700).await;
+    for (step, after_s) in TO_THE_END.into_iter().zip([10, 20, 100]) {
+        world
+            .city
+            .advance(&world.driver("dev"), &ride, step, Some(start + seconds(after_s)))
+            .await
+            .unwrap();
+    }
+    let driven = [(1.0, 30), (2.0, 60), (3.0, 90), (4.0, 300)];
+    world
+        .send(
+            "dev",
+            driven.map(|(blocks, after_s)| fix(at(blocks), start + seconds(after_s))).into(),
+        )
+        .await;
+    assert_eq!(
+        trace(&world, &ride).await,
+        [(10, true), (20, true), (30, true)],
+        "the last is from after the trip"
+    );
+}
+
+async fn the_parties_see_each_other_from_acceptance_to_the_end(backend: Backend) {
+    let mut world = World::new(&backend).await;
+    world.add_driver("dev", at(2.5)).await;
+    let ride = world.book("ann", at(0.5), at(9.5)).await;
+    let callers =
+        [world.rider("ann"), world.driver("dev"), world.rider("bob"), world.driver("other")]
+            .map(|call| call.caller);
+    let sights = async |world: &World| {
+        let mut sights = Vec::new();
+        for caller in &callers {
+            let tracking = world.city.tracking(caller, &world.ride(&ride).await).await.unwrap();
+            let sighting = tracking.and_then(|tracking| tracking.other_party);
+            sights.push(
+                sighting.map(|sighting| sighting.position.distance_m(at(0.0)).round() as i64),
+            );
+        }
+        sights
+    };
+    let share = async |world: &World, caller: &Caller| {
+        world.city.share_rider_position(caller, &ride, at(0.4), world.now).await
+    };
+    share(&world, &callers[0]).await.unwrap();
+    assert!(share(&world, &callers[2]).await.is_err());
+    world.window().await;
+    assert_eq!(sights(&world).await, [None; 4]);
+    world.accept("dev").await;
+    for step in TO_THE_END {
+        assert_eq!(sights(&world).await, [Some(500), Some(80), None, None]);
+        world.step("dev", &ride, step).await.unwrap();
+    }
+    assert_eq!(sights(&world).await, [None; 4]);
+    assert!(share(&world, &callers[0]).await.is_err());
+}
+
+async fn a_silent_trip_goes_on_and_shows_its_age(backend: Backend) {
+    let (mut world, ride) = driver_with_ride(&backend).await;
+    world.steps("dev", &ride, &TO_THE_END[..2]).await;
+    world.wait(60).await;
+    world.city.expire_positions(world.now);
+    let tracking = world
+        .city
+        .tracking(&world.rider("ann").caller, &world.ride(&ride).await)
+        .await
+        .unwrap()
+        .unwrap();
+    assert_eq!(world.now.since(tracking.other_party.unwrap().at), seconds(60));
+    world.step("dev", &ride, Step::Complete).await.unwrap();
+}
+
+async fn the_phone_is_told_how_often_to_report(backend: Backend) {
+    let (world, ride) = driver_with_ride(&backend).await;
+    let every = async || {
+        world.city.report(&id("dev"), &Report::default(), world.now).await.unwrap().report_every
+    };
+    assert_eq!(every().await, seconds(3));
+    world.steps("dev", &ride, &TO_THE_END[..2]).await;
+    assert_eq!(every().await, seconds(4));
+}
