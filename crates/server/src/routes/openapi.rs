@@ -4,13 +4,14 @@
 
 use axum::Extension;
 use axum::body::Bytes;
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use pothik_wire::{FromDriver, PROBLEM_MEDIA_TYPE, PositionEvent, Problem, StatusEvent, ToDriver};
 use utoipa::PartialSchema;
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{Content, OpenApi, Ref, Required, ResponseBuilder};
+use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Required, ResponseBuilder};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -48,16 +49,26 @@ pub(super) async fn document(Extension(Document(json)): Extension<Document>) -> 
 
 fn finish(mut document: OpenApi) -> OpenApi {
     for (path, item) in &mut document.paths.paths {
-        item.get.iter_mut().for_each(add_problem);
+        item.get.iter_mut().for_each(complete_responses);
         for mutation in [&mut item.post, &mut item.put, &mut item.delete].into_iter().flatten() {
-            add_problem(mutation);
+            complete_responses(mutation);
             add_idempotency_key(mutation, path == "/v1/rides");
         }
     }
     document
 }
 
-fn add_problem(operation: &mut Operation) {
+fn complete_responses(operation: &mut Operation) {
+    // OpenAPI 3.1 requires a description of every response.
+    for (status, response) in &mut operation.responses.responses {
+        if let RefOr::T(response) = response
+            && response.description.is_empty()
+        {
+            let reason =
+                status.parse().ok().and_then(|status: StatusCode| status.canonical_reason());
+            response.description = reason.unwrap_or(status).to_owned();
+        }
+    }
     let problem = ResponseBuilder::new()
         .description("An RFC 9457 problem")
         .content(PROBLEM_MEDIA_TYPE, Content::new(Some(Ref::from_schema_name("Problem"))));

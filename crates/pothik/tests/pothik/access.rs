@@ -1,0 +1,198 @@
+//! Holds every operation of the OpenAPI document to a table of who may call it.
+
+use pothik_accounts::{Cities, Grant, Role, Scope};
+use serde_json::{Value, json};
+use strum::VariantArray;
+
+use crate::harness::{Client, Installation, Pothik, Reply, at};
+
+/// A new route fails these tests until it has a line here.
+const WHO_MAY: &str = "
+    GET /healthz anyone
+    GET /readyz anyone
+    GET /openapi.json anyone
+    GET /v1/trackers/osmand/{secret} anyone
+    POST /v1/trackers/osmand/{secret} anyone
+    POST /v1/tokens service
+    DELETE /v1/sign-ins/{id} admin service
+    POST /v1/stream-tickets rider driver operator admin service
+    GET /v1/cities rider driver operator admin service
+    GET /v1/cities/{id}/surge driver operator admin service
+    PUT /v1/cities/{id}/surge operator admin
+    GET /v1/cities/{id}/drivers operator admin service
+    GET /v1/cities/{id}/rides operator admin service
+    POST /v1/fare-quotes rider
+    POST /v1/rides rider
+    GET /v1/rider rider
+    GET /v1/rides/{id} rider driver operator admin service
+    GET /v1/rides/{id}/events rider driver operator admin service
+    POST /v1/rides/{id}/cancel rider driver operator admin
+    POST /v1/rides/{id}/location rider
+    POST /v1/rides/{id}/arrive driver
+    POST /v1/rides/{id}/start driver
+    POST /v1/rides/{id}/complete driver
+    POST /v1/rides/{id}/assign operator admin
+    GET /v1/rides/{id}/dispatch operator admin
+    GET /v1/nearby-drivers rider operator admin service
+    GET /v1/nearby-drivers/events rider operator admin service
+    GET /v1/driver driver
+    GET /v1/driver/socket driver
+    POST /v1/driver/online driver
+    POST /v1/driver/offline driver
+    POST /v1/driver/last-ride driver
+    POST /v1/driver/locations driver
+    POST /v1/driver/tracker driver
+    DELETE /v1/driver/tracker driver
+    POST /v1/offers/{id}/accept driver
+    POST /v1/offers/{id}/decline driver
+    POST /v1/locations service
+    PUT /v1/drivers/{id} admin
+    GET /v1/drivers/{id} operator admin service
+    DELETE /v1/drivers/{id}/tracker admin";
+
+struct Operation {
+    method: String,
+    path: String,
+    roles: Vec<&'static str>,
+}
+
+fn operations(pothik: &Pothik) -> Vec<Operation> {
+    let document = pothik.anonymous().get("/openapi.json").ok();
+    let mut operations = Vec::new();
+    for (path, item) in document["paths"].as_object().unwrap() {
+        for (method, described) in item.as_object().unwrap() {
+            let method = method.to_uppercase();
+            let start = format!("{method} {path} ");
+            let roles = WHO_MAY.lines().find_map(|line| line.trim().strip_prefix(&start));
+            let roles: Vec<_> =
+                roles.unwrap_or_else(|| panic!("add {start}to WHO_MAY")).split(' ').collect();
+            assert_eq!(roles == ["anyone"], described["security"] == json!([{}]), "{start}");
+            operations.push(Operation { method, path: path.clone(), roles });
+        }
+    }
+    assert_eq!(operations.len(), WHO_MAY.trim().lines().count());
+    operations
+}
+
+impl Operation {
+    /// About the ride and offer at these paths, the driver `karim` or the city `dhaka`.
+    fn call(&self, client: &Client, ride: &str, offer: &str) -> Reply {
+        let path = self.path.replace("/v1/rides/{id}", ride).replace("/v1/offers/{id}", offer);
+        let path = path.replace("/v1/drivers/{id}", "/v1/drivers/karim").replace(['{', '}'], "~");
+        let path =
+            path.replace("cities/~id~", "cities/dhaka").replace("cities/~city~", "cities/dhaka");
+        let body = match (self.method.as_str(), self.path.rsplit('/').next()) {
+            ("GET" | "DELETE", _) => String::new(),
+            (_, Some("location")) => json!(at(5.0, 5.0)).to_string(),
+            (_, Some("assign")) => json!({"driver_id": "karim", "version": 1}).to_string(),
+            (_, Some("surge")) => json!({"enabled": false}).to_string(),
+            ("PUT", Some("{id}")) => {
+                json!({"city": "dhaka", "vehicle": "car", "name": "K", "plate": "K"}).to_string()
+            }
+            _ => String::new(),
+        };
+        client.send(&self.method, &path, body)
+    }
+
+    fn allows(&self, role: Role) -> bool {
+        self.roles.contains(&role.to_string().as_str())
+    }
+}
+
+/// A server with a ride of `ana` that `karim` has accepted.
+fn with_a_ride() -> (Pothik, String, String) {
+    let pothik = Pothik::start();
+    let karim = pothik.driver("karim", at(4.0, 5.0));
+    let (ride, offer) = (pothik.rider("ana").book(), karim.offer());
+    karim.steps(&offer, "accept");
+    pothik.register("stranger", json!({}));
+    (pothik, ride, offer)
+}
+
+#[test]
+fn every_route_checks_the_token_and_its_role() {
+    let (pothik, ride, offer) = with_a_ride();
+    let foreign = Installation::new().run("token --role admin --id root").ok();
+    for operation in operations(&pothik).iter().filter(|operation| operation.roles != ["anyone"]) {
+        eprintln!("{} {}", operation.method, operation.path);
+        let call = |client: Client| operation.call(&client, &ride, &offer);
+        call(pothik.anonymous()).refused(401, "token_required");
+        call(pothik.bearer(&foreign)).refused(401, "token_invalid");
+        for &role in Role::VARIANTS {
+            let grant = Pothik::grant(role, "stranger");
+            call(pothik.granted(&Grant { expires_at: Default::default(), ..grant.clone() }))
+                .refused(401, "token_expired");
+            call(pothik.granted(&Grant { scope: Scope::Routing, ..grant.clone() }))
+                .refused(403, "forbidden");
+            let status = call(pothik.granted(&grant)).status;
+            let is_right = if operation.allows(role) {
+                ![401, 403].contains(&status) && status < 500
+            } else {
+                status == 403
+            };
+            assert!(is_right, "{role} got {status}");
+        }
+    }
+}
+
+#[test]
+fn what_is_somebody_elses_or_another_citys_is_out_of_reach() {
+    let (pothik, ride, offer) = with_a_ride();
+    let before = pothik.admin().get(&ride).ok();
+    let elsewhere = Cities::Only(vec!["sylhet".parse().unwrap()]);
+    for operation in operations(&pothik).iter().filter(|operation| operation.path.contains('{')) {
+        let is_personal =
+            operation.path.starts_with("/v1/rides/") || operation.path.starts_with("/v1/offers/");
+        for &role in Role::VARIANTS.iter().filter(|role| operation.allows(**role)) {
+            let status =
+                |grant: &Grant| operation.call(&pothik.granted(grant), &ride, &offer).status;
+            let name = format!("{role} at {} {}", operation.method, operation.path);
+            // The other party's id, under this role, is a stranger too.
+            let [owner, other_party] =
+                if role == Role::Rider { ["ana", "karim"] } else { ["karim", "ana"] };
+            if is_personal && role.is_public() {
+                assert_eq!(
+                    ["stranger", other_party].map(|id| status(&Pothik::grant(role, id))),
+                    [404, 404],
+                    "{name}"
+                );
+            }
+            let from_elsewhere =
+                status(&Grant { cities: elsewhere.clone(), ..Pothik::grant(role, owner) });
+            assert!(
+                from_elsewhere == 404 || !is_personal && from_elsewhere == 403,
+                "{name}: {from_elsewhere}"
+            );
+        }
+    }
+    assert_eq!(pothik.admin().get(&ride).ok(), before);
+}
+
+#[test]
+fn every_reference_in_the_document_resolves() {
+    fn check(value: &Value, document: &Value) -> usize {
+        if let Some(target) = value["$ref"].as_str() {
+            assert!(document.pointer(&target[1..]).is_some(), "{target}");
+            return 1;
+        }
+        let children = value.as_object().into_iter().flat_map(|object| object.values());
+        children
+            .chain(value.as_array().into_iter().flatten())
+            .map(|child| check(child, document))
+            .sum()
+    }
+    let document = Pothik::start().anonymous().get("/openapi.json").ok();
+    assert!(check(&document, &document) > 100);
+}
+
+#[test]
+fn the_manual_lists_every_route_and_error_code() {
+    let manual = include_str!("../../../../docs/api.md");
+    for line in WHO_MAY.trim().lines() {
+        let route = line.split_whitespace().take(2).collect::<Vec<_>>().join(" ");
+        assert!(manual.contains(&format!("`{route}`")), "{route}");
+    }
+    for code in pothik_wire::ErrorCode::VARIANTS {
+        assert!(manual.contains(&format!("| {} | `{code}` |", code.status())), "{code}");
+    }
+}

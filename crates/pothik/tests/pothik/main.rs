@@ -1,0 +1,19 @@
+//! The real binary, driven as operators and their apps drive it.
+
+#![allow(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests, on real time")]
+
+mod access;
+mod cities;
+mod commands;
+mod config;
+mod crashes;
+mod dispatch;
+mod harness;
+mod limits;
+mod positions;
+mod rides;
+mod sign_ins;
+mod socket;
+mod streams;
+#[cfg(unix)]
+mod walk_through;
