@@ -47,16 +47,16 @@ impl Backend {
 macro_rules! on_every_store {
     ($($name:ident),* $(,)?) => {
         mod in_memory {$(
-            #[test]
-            fn $name() {
-                pollster::block_on(super::$name($crate::Backend::memory()));
+            #[tokio::test]
+            async fn $name() {
+                super::$name($crate::Backend::memory()).await;
             }
         )*}
 
         mod on_sqlite {$(
-            #[test]
-            fn $name() {
-                pollster::block_on(super::$name($crate::Backend::sqlite()));
+            #[tokio::test]
+            async fn $name() {
+                super::$name($crate::Backend::sqlite()).await;
             }
         )*}
     };

@@ -1,6 +1,7 @@
 //! A store that lets a test choose the moment and the fate of a commit.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -8,7 +9,9 @@ use pothik_city::ports::*;
 use pothik_rides::{Driver, Event, Quote, Ride, RideStatus};
 use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
 use tokio::sync::Barrier;
+use tokio::time::timeout;
 
+#[derive(Clone)]
 pub(crate) enum Mischief {
     /// Holds the commit until every racer has read its rows and reached its own.
     WaitAt(Arc<Barrier>),
@@ -18,28 +21,28 @@ pub(crate) enum Mischief {
 
 pub(crate) struct Meddler {
     store: Arc<dyn Store>,
-    pub(crate) next_commit: Mutex<Option<Mischief>>,
+    pub(crate) next_commits: Mutex<Vec<Mischief>>,
     /// Given in place of a new lease, so that fencing does not decide a race between dispatchers.
     pub(crate) shared_lease: Mutex<Option<u64>>,
-    /// The one waiting ride that the dispatcher is told of.
-    pub(crate) only_ride: Mutex<Option<RideId>>,
+    /// Keeps waiting rides from the dispatcher, unless their riders' names start with this.
+    pub(crate) rider_prefix: Mutex<&'static str>,
 }
 
 impl Meddler {
     pub(crate) fn new(store: Arc<dyn Store>) -> Arc<Self> {
         Arc::new(Self {
             store,
-            next_commit: Mutex::default(),
+            next_commits: Mutex::default(),
             shared_lease: Mutex::default(),
-            only_ride: Mutex::default(),
+            rider_prefix: Mutex::default(),
         })
     }
 
-    /// Makes the next commit of each wait for the other's.
-    pub(crate) fn force_race(racers: [&Self; 2]) {
-        let barrier = Arc::new(Barrier::new(racers.len()));
+    /// Makes the next `commits` of each wait until all have been reached.
+    pub(crate) fn force_race(racers: &[Arc<Self>; 2], commits: usize) {
+        let barrier = Arc::new(Barrier::new(racers.len() * commits));
         for racer in racers {
-            *racer.next_commit.lock() = Some(Mischief::WaitAt(barrier.clone()));
+            *racer.next_commits.lock() = vec![Mischief::WaitAt(barrier.clone()); commits];
         }
     }
 }
@@ -59,9 +62,11 @@ macro_rules! forward {
 forward! {
     Store {
         async fn commit(&self, change: &Change) -> Result<(), CommitError> {
-            let mischief = self.next_commit.lock().take();
+            let mischief = self.next_commits.lock().pop();
             match mischief {
-                Some(Mischief::WaitAt(barrier)) => drop(barrier.wait().await),
+                Some(Mischief::WaitAt(barrier)) => {
+                    timeout(Duration::from_secs(300), barrier.wait()).await.expect("a racer never came to commit");
+                }
                 Some(Mischief::LoseReply { is_committed }) => {
                     if is_committed {
                         self.store.commit(change).await?;
@@ -83,7 +88,8 @@ forward! {
 
         async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>> {
             let mut rides = self.store.rides_awaiting_offer(limit).await?;
-            rides.retain(|ride| self.only_ride.lock().as_ref().is_none_or(|only| ride.id == *only));
+            let prefix = *self.rider_prefix.lock();
+            rides.retain(|ride| ride.rider.as_ref().is_some_and(|rider| rider.as_str().starts_with(prefix)));
             Ok(rides)
         }
     }

@@ -1,10 +1,11 @@
 //! Two processes that have both read their rows before either commits.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use futures_util::future::join;
+use futures_util::future::{join, join_all};
 use pothik_city::{CityResult, CitySetup, Done};
-use pothik_dispatch::Offering;
+use pothik_dispatch::{Offering, Policy};
 use pothik_rides::{OfferState, PaymentMethod, Refusal, RideStatus, Step};
 use pothik_units::DriverState;
 
@@ -14,6 +15,7 @@ use crate::world::{TO_THE_END, World, at, id, refusal, seconds, setup};
 
 crate::on_every_store!(
     ten_thousand_races_of_two_dispatchers_for_one_driver,
+    the_dispatcher_that_loses_takes_its_next_candidate,
     two_dispatchers_offer_one_ride_once,
     two_drivers_accept_one_ride,
     accept_races_expiry,
@@ -25,6 +27,8 @@ crate::on_every_store!(
     a_driver_goes_offline_as_the_offer_is_made,
 );
 
+const SIDES: [&str; 2] = ["a", "b"];
+
 /// Two processes on one database, whose dispatchers both believe that they hold the lease.
 struct Pair {
     one: World,
@@ -33,20 +37,30 @@ struct Pair {
 }
 
 impl Pair {
-    /// Driver `near` is at block 1 and `far` at block 6.
-    async fn new(backend: &Backend, setup: CitySetup) -> Self {
+    async fn without_drivers(backend: &Backend, setup: CitySetup) -> Self {
         let lease = backend.open().take_lease().await.unwrap();
         let stores = [(); 2].map(|()| Meddler::new(backend.open()));
         stores.iter().for_each(|store| *store.shared_lease.lock() = Some(lease));
-        let mut one = World::open(stores[0].clone(), setup).await;
-        one.add_driver("near", at(1.5)).await;
-        one.add_driver("far", at(6.5)).await;
+        let one = World::open(stores[0].clone(), setup).await;
         let other = one.successor(stores[1].clone()).await;
         Self { one, other, stores }
     }
 
+    async fn new(backend: &Backend, setup: CitySetup) -> Self {
+        let mut pair = Self::without_drivers(backend, setup).await;
+        pair.one.add_driver("near", at(1.5)).await;
+        pair.one.add_driver("far", at(6.5)).await;
+        pair.other = pair.one.successor(pair.stores[1].clone()).await;
+        pair
+    }
+
+    /// Each dispatcher then sees the riders whose names start with its side.
+    fn share_out_riders(&self) {
+        self.stores.iter().zip(SIDES).for_each(|(store, side)| *store.rider_prefix.lock() = side);
+    }
+
     fn force_race(&self) {
-        Meddler::force_race([&self.stores[0], &self.stores[1]]);
+        Meddler::force_race(&self.stores, 1);
     }
 
     async fn catch_up(&self) {
@@ -74,40 +88,68 @@ fn effects(results: [&CityResult<Done>; 2]) -> usize {
     results.into_iter().flatten().filter(|done| done.had_effect).count()
 }
 
+/// A hundred at a time, which share the disk's syncs. Each dispatcher has a ride beside every driver.
 async fn ten_thousand_races_of_two_dispatchers_for_one_driver(backend: Backend) {
-    let mut pair = Pair::new(&backend, setup()).await;
-    for race in 0..10_000 {
-        let rides =
-            join(pair.one.book("ann", at(0.5), at(9.5)), pair.one.book("bob", at(2.5), at(9.5)))
-                .await;
-        let rides = if race % 2 == 0 { [rides.0, rides.1] } else { [rides.1, rides.0] };
-        for (store, ride) in pair.stores.iter().zip(&rides) {
-            *store.only_ride.lock() = Some(ride.clone());
-        }
-        pair.force_race();
-        assert_eq!(join(pair.one.window(), pair.other.window()).await, (1, 1));
+    const DRIVERS: usize = 100;
+    let mut setup = setup();
+    (setup.dispatch.policy, setup.dispatch.candidates) = (Policy::Nearest, DRIVERS);
+    let mut pair = Pair::without_drivers(&backend, setup).await;
+    let spot = |number: usize| {
+        at(0.5 + (number % 20) as f64 / 2.0).moved_m(0.0, (number / 20) as f64 * 100.0 - 200.0)
+    };
+    for number in 0..DRIVERS {
+        pair.one.add_driver(&number.to_string(), spot(number)).await;
+    }
+    pair.other.phones = pair.one.phones.clone();
+    pair.other.phones_report().await;
+    pair.share_out_riders();
+    let mut riders: Vec<_> = SIDES
+        .iter()
+        .flat_map(|side| (0..DRIVERS).map(move |number| format!("{side}{number}")))
+        .collect();
 
-        // Each chose `near`, or the barrier would have been passed with no conflict and this would hold by luck.
-        let mut offered = Vec::new();
-        for ride in &rides {
-            let records = pair.one.city.store().dispatch_records(ride).await.unwrap();
-            let explanation: pothik_dispatch::Explanation =
-                serde_json::from_str(&records[0].explanation_json).unwrap();
-            assert_eq!(explanation.candidates[0].driver, id("near"), "race {race}");
-            offered.extend(pair.one.offered(ride).await);
-        }
-        offered.sort();
-        assert_eq!(offered, ["far", "near"], "race {race}");
-
-        let staff = pair.one.staff();
-        let cancelled = join(
-            pair.one.city.cancel(&staff, &rides[0], None),
-            pair.one.city.cancel(&staff, &rides[1], None),
+    for _ in 0..10_000 / DRIVERS {
+        join_all(
+            riders
+                .iter()
+                .map(|rider| pair.one.book(rider, spot(rider[1..].parse().unwrap()), at(11.0))),
         )
         .await;
-        assert_eq!(effects([&cancelled.0, &cancelled.1]), 2);
         pair.other.city.relay().await.unwrap();
+        // No commit passes the barrier until each dispatcher has read all hundred drivers as free.
+        Meddler::force_race(&pair.stores, DRIVERS);
+        let offered = join(pair.one.window(), pair.other.window()).await;
+        assert_eq!(offered.0 + offered.1, DRIVERS);
+
+        let (city, staff) = (&pair.one.city, pair.one.staff());
+        let mut rides = city.store().active_rides(None, None, u32::MAX).await.unwrap();
+        rides.retain(|ride| !ride.offers.is_empty());
+        let drivers: BTreeSet<_> =
+            rides.iter().flat_map(|ride| &ride.offers).map(|offer| &offer.driver).collect();
+        assert_eq!((rides.len(), drivers.len()), (DRIVERS, DRIVERS));
+        assert!(
+            join_all(rides.iter().map(|ride| city.cancel(&staff, &ride.id, None)))
+                .await
+                .iter()
+                .all(Result::is_ok)
+        );
+        riders = rides.iter().flat_map(|ride| &ride.rider).map(ToString::to_string).collect();
     }
+    pair.one.assert_sound().await;
+}
+
+async fn the_dispatcher_that_loses_takes_its_next_candidate(backend: Backend) {
+    let mut pair = Pair::new(&backend, setup()).await;
+    pair.share_out_riders();
+    let rides = [
+        pair.one.book("ann", at(0.5), at(9.5)).await,
+        pair.one.book("bob", at(2.5), at(9.5)).await,
+    ];
+    pair.force_race();
+    assert_eq!(join(pair.one.window(), pair.other.window()).await, (1, 1));
+    let mut offered = [pair.one.offered(&rides[0]).await, pair.one.offered(&rides[1]).await];
+    offered.sort();
+    assert_eq!(offered, [["far"], ["near"]]);
     pair.one.assert_sound().await;
 }
 

@@ -56,7 +56,7 @@ async fn a_retry_that_races_its_original_gets_the_same_ride(backend: Backend) {
     let other = one.successor(stores[1].clone()).await;
     let quote = one.quote("ann", &[at(0.5), at(9.5)]).await.unwrap().id;
     let call = keyed(one.rider("ann"), "k", "book");
-    Meddler::force_race([&stores[0], &stores[1]]);
+    Meddler::force_race(&stores, 10);
     let taps =
         [&one, &other].repeat(10).into_iter().map(|world| world.city.book(&call, &quote, Cash));
     let answers: Vec<_> = join_all(taps).await.into_iter().map(Result::unwrap).collect();
@@ -122,7 +122,7 @@ async fn a_retry_finds_out_what_became_of_a_dropped_commit(backend: Backend) {
             world.quote(rider, &[at(0.5), at(9.5)]).await.unwrap().id,
             keyed(world.rider(rider), "k", "book"),
         );
-        *store.next_commit.lock() = Some(Mischief::LoseReply { is_committed });
+        store.next_commits.lock().push(Mischief::LoseReply { is_committed });
         assert!(matches!(world.city.book(&call, &quote, Cash).await, Err(CityError::Store(_))));
         assert_eq!(world.city.book(&call, &quote, Cash).await.unwrap().had_effect, !is_committed);
     }
@@ -150,7 +150,7 @@ async fn the_relay_makes_up_for_a_commit_whose_reply_was_lost(backend: Backend) 
     let first = world.accepted_ride("dev", at(0.5), at(9.5)).await;
     world.city.relay().await.unwrap();
     let mut socket = world.city.subscribe(Topic::Driver(id("dev")));
-    *store.next_commit.lock() = Some(Mischief::LoseReply { is_committed: true });
+    store.next_commits.lock().push(Mischief::LoseReply { is_committed: true });
     assert!(world.city.cancel(&world.rider("ann"), &first, None).await.is_err());
     assert_eq!(world.status(&first).await, RideStatus::Cancelled);
 
