@@ -26,11 +26,23 @@ pub struct Registration {
     /// From 1 to 5.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rating: Option<f32>,
+    /// The driver's version as last read, or 0 for a driver who must be new.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<u64>,
 }
 
 impl Registration {
     pub fn new(city: CityId, vehicle: VehicleClass, name: String, plate: String) -> Self {
-        Self { city, vehicle, name, plate, seats: None, attributes: Vec::new(), rating: None }
+        Self {
+            city,
+            vehicle,
+            name,
+            plate,
+            seats: None,
+            attributes: Vec::new(),
+            rating: None,
+            version: None,
+        }
     }
 }
 

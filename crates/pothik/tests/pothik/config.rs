@@ -31,6 +31,7 @@ fn a_mistake_is_named_by_file_and_line_or_key() {
         ("dispatch.offering = 'all'", "expected one of `one_at_a_time`"),
         ("speed_kmh = 20,5", "pothik.toml, line 6: "),
         ("speed_kmh = '20'", "line 6: cities.dhaka.speed_kmh: invalid type"),
+        ("speed_kmh =\u{a0}20", "| speed_kmh =\\u{a0}20"),
         ("speed_kmh = nan", "cities.dhaka.speed_kmh is NaN: set it from 1 to 200"),
         (
             "rides.offer_lifetime_s = -1",

@@ -193,6 +193,24 @@ fn an_open_offer_keeps_its_deadline_through_a_crash() {
     );
 }
 
+#[test]
+fn a_booking_whose_outcome_is_unknown_is_found_by_its_key() {
+    let pothik = Pothik::with_global("http.request_timeout_s = 1");
+    let ana = pothik.rider("ana");
+    let request = json!({"pickup": at(5.0, 5.0), "dropoff": at(9.0, 5.0), "vehicle": "car"});
+    let quote = insist(&ana, "POST", "/v1/fare-quotes", request).ok();
+    let lock = pothik.database("dhaka");
+    lock.execute_batch("BEGIN IMMEDIATE").unwrap();
+    assert_eq!(ana.book_quote(&quote).status, 503);
+    drop(lock);
+
+    let retry = eventually("an answer", || {
+        Some(ana.book_quote(&quote)).filter(|reply| reply.status != 503)
+    });
+    ana.wait_for("/v1/rider", json!({"ride_id": retry.is(201)["ride_id"]}));
+    pothik.run("verify --json").json().has(json!({"cities": {"dhaka": {"rides": 1}}}));
+}
+
 #[cfg(unix)]
 #[test]
 fn a_full_disk_gives_an_error_and_never_a_false_acknowledgement() {

@@ -8,6 +8,7 @@ mod commands;
 mod config;
 mod crashes;
 mod dispatch;
+mod drivers;
 mod harness;
 mod limits;
 mod positions;

@@ -82,13 +82,12 @@ fn impossible_fixes_are_acknowledged_and_ignored() {
 
 #[test]
 fn a_silent_driver_gets_no_offer_but_a_silent_trip_goes_on() {
-    let pothik = Pothik::start();
+    let mut pothik = Pothik::start();
     let busy = pothik.driver("busy", at(5.0, 5.0));
     let (ana, bob) = (pothik.rider("ana"), pothik.rider("bob"));
     let ride = ana.book();
     busy.accept_next_offer();
     busy.act("/v1/driver/last-ride").ok();
-    let mut pothik = pothik;
     pothik.set_in_city("dhaka", "positions = { report_every_s = 0.2, parked_report_every_s = 0.2, pickup_report_every_s = 0.2, expire_after_s = 1 }");
     pothik.crash_and_restart();
     busy.report(at(5.0, 5.0));

@@ -4,7 +4,7 @@ use std::sync::Barrier;
 
 use serde_json::json;
 
-use crate::harness::{Client, Has, Pothik, Reply, at, eventually, text};
+use crate::harness::{Client, Has, Pothik, Reply, at, changed, eventually, text};
 
 /// Sends the requests at one instant.
 pub(crate) fn race<const N: usize>(requests: [(&Client, String); N]) -> [Reply; N] {
@@ -77,9 +77,10 @@ fn a_bad_quote_request_names_its_fault() {
         (json!({"fare": 1}), "invalid_field", Some("fare")),
         (json!({"pickup_at": "2031-01-01T00:00:00Z"}), "not_supported", Some("pickup_at")),
     ] {
-        let mut request =
-            json!({"pickup": at(5.0, 5.0), "dropoff": at(9.0, 5.0), "vehicle": "car"});
-        request.as_object_mut().unwrap().extend(change.as_object().unwrap().clone());
+        let request = changed(
+            json!({"pickup": at(5.0, 5.0), "dropoff": at(9.0, 5.0), "vehicle": "car"}),
+            &change,
+        );
         assert_eq!(
             ana.post("/v1/fare-quotes", request).refused(422, code)["field"].as_str(),
             field,

@@ -190,8 +190,15 @@ fn at_line(file: &Path, text: &str, key: &str, error: &toml::de::Error) -> Confi
     let problem = format!("{key}{}", error.message());
     let Some(span) = error.span() else { return ConfigError::in_file(file, problem) };
     let line = 1 + text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
-    let quoted: String = text.lines().nth(line - 1).unwrap_or_default().chars().take(120).collect();
+    let quoted = text.lines().nth(line - 1).unwrap_or_default().chars().take(120);
+    let quoted: String = quoted.map(visible).collect();
     ConfigError::Line { file: file.to_owned(), line, problem: format!("{problem}\n  | {quoted}") }
+}
+
+/// A character that shows as a space or as nothing is often the very fault.
+fn visible(letter: char) -> String {
+    let is_hidden = letter.is_control() || letter.is_whitespace() && letter != ' ';
+    if is_hidden { letter.escape_default().to_string() } else { letter.to_string() }
 }
 
 fn refuse_unsupported_variables() -> Result<(), ConfigError> {

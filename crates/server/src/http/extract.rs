@@ -19,7 +19,7 @@ use crate::app::App;
 
 const LONGEST_KEY_BYTES: usize = 255;
 
-/// A JSON body, whatever its `Content-Type`. No body at all reads as `{}`.
+/// A JSON body, whatever its `Content-Type`. No body, or `null`, reads as `{}`.
 pub(crate) struct Body<T>(pub(crate) T);
 
 impl<T: DeserializeOwned> FromRequest<Arc<App>> for Body<T> {
@@ -80,7 +80,7 @@ fn idempotency_key(headers: &HeaderMap) -> ApiResult<Option<String>> {
 
 async fn read_json<T: DeserializeOwned>(request: Request, app: &App, limit: usize) -> ApiResult<T> {
     let bytes = read_body(request, app, limit).await?;
-    parse_json(if bytes.trim_ascii().is_empty() { b"{}" } else { &bytes })
+    parse_json(if matches!(bytes.trim_ascii(), b"" | b"null") { b"{}" } else { &bytes })
 }
 
 pub(crate) async fn read_body(request: Request, app: &App, limit: usize) -> ApiResult<Vec<u8>> {
@@ -159,7 +159,7 @@ impl<T: FromStr<Err: std::fmt::Display>, S: Send + Sync> FromRequestParts<S> for
     }
 }
 
-/// A query's or body's number, or `default`, which must be from 1 to `most`.
+/// A request's number, or `default`, which must be from 1 to `most`.
 pub(crate) fn bounded(
     field: &str,
     given: Option<usize>,

@@ -55,3 +55,21 @@ fn cors(origins: &[String]) -> CorsLayer {
         .expose_headers([RETRY_AFTER])
         .max_age(Duration::from_hours(2))
 }
+
+#[cfg(test)]
+mod tests {
+    use axum::body::Body;
+    use axum::routing::get;
+    use tower::ServiceExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_handlers_panic_is_answered_as_a_problem() {
+        let broken = get(async || -> &'static str { panic!("a bug in one route") });
+        let router = guarded(Router::new().route("/", broken), &HttpSettings::default());
+        let response = router.oneshot(Request::new(Body::empty())).await.unwrap();
+        assert_eq!(response.status(), 500);
+        assert_eq!(response.headers()[CONTENT_TYPE], pothik_wire::PROBLEM_MEDIA_TYPE);
+    }
+}

@@ -34,6 +34,7 @@ pub(super) async fn register_driver(
     Mutation(registration, key): Mutation<Registration>,
 ) -> ApiResult<Json<Driver>> {
     let cell = app.named_cell(&grant, &registration.city).map_err(|error| error.at("city"))?;
+    let seen_version = registration.version;
     let profile = profile(&id, registration, &cell.settings)?;
     let city = cell.enter(Lane::Trips).await?;
     city.router(&profile.vehicle.class)?;
@@ -42,6 +43,9 @@ pub(super) async fn register_driver(
     let keyed = call(&grant, key);
     // The key is stored last, so a retry after a crash halfway does the rest.
     if city.replay(&keyed).await?.is_none() {
+        if let Some(seen_version) = seen_version {
+            check_version(&app, &grant, &id, seen_version).await?;
+        }
         let before = app.accounts.city_of(&id).await?;
         if before.as_ref() != Some(&cell.id) {
             if let Some(before) = before.filter(|before| app.cells.contains_key(before)) {
@@ -54,6 +58,15 @@ pub(super) async fn register_driver(
     }
     let driver = city.store().driver(&id).await?.ok_or_else(ApiError::internal)?;
     Ok(Json(views::driver(&cell.id, driver)))
+}
+
+async fn check_version(app: &App, grant: &Grant, id: &DriverId, seen: u64) -> ApiResult<()> {
+    let version = match find_driver(app, grant, id).await {
+        Err(error) if error.code() == ErrorCode::NotFound => 0,
+        driver => driver?.version,
+    };
+    let stale = format!("the driver is now at version {version}: read them again");
+    if version == seen { Ok(()) } else { Err(ApiError::new(ErrorCode::VersionConflict, stale)) }
 }
 
 fn profile(

@@ -47,6 +47,12 @@ pub(crate) fn text(value: &Value) -> String {
     value.as_str().unwrap_or_else(|| panic!("{value} is not text")).to_owned()
 }
 
+/// The object with some fields set anew.
+pub(crate) fn changed(mut object: Value, changes: &Value) -> Value {
+    object.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    object
+}
+
 /// Whether `actual` has all that `expected` has. Lists must match item for item.
 fn holds(actual: &Value, expected: &Value) -> bool {
     match (actual, expected) {

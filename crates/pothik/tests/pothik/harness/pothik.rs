@@ -9,7 +9,7 @@ use pothik_accounts::{Grant, Role, Secret, Signer};
 use pothik_geo::Position;
 use serde_json::{Value, json};
 
-use super::{Client, Installation, text};
+use super::{Client, Installation, changed, text};
 
 /// A running `pothik serve`, on a free port of the loopback interface.
 pub(crate) struct Pothik {
@@ -112,8 +112,10 @@ impl Pothik {
 
     /// A car in `dhaka`, unless `changes` say otherwise.
     pub(crate) fn register(&self, id: &str, changes: Value) -> Client {
-        let mut body = json!({"city": "dhaka", "vehicle": "car", "name": id, "plate": "DHK-1"});
-        body.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        let body = changed(
+            json!({"city": "dhaka", "vehicle": "car", "name": id, "plate": "DHK-1"}),
+            &changes,
+        );
         self.admin().put(&format!("/v1/drivers/{id}"), body).ok();
         self.person(Role::Driver, id)
     }
