@@ -1,11 +1,13 @@
 //! One window of the dispatch loop: from waiting rides to committed offers.
 
+use std::time::Duration;
+
 use futures_util::{StreamExt, stream};
 use pothik_dispatch::{Choice, Dispatcher, Move, Proposal, Request};
 use pothik_rides::{AssignmentEnd, Command, OfferState, OfferTerms, Refusal, Ride};
 use pothik_units::Timestamp;
 
-use crate::ports::StoreError;
+use crate::ports::{Change, CommitError, Document, StoreError};
 use crate::transaction::Intent;
 use crate::{Call, City, CityError, CityResult};
 
@@ -13,6 +15,7 @@ use crate::{Call, City, CityError, CityResult};
 const RIDES_PER_WINDOW: u32 = 20_000;
 /// Commits under way at once, which share the store's syncs.
 const CONCURRENT_COMMITS: usize = 128;
+const LONE_NODE: &str = "lone";
 const QUEUES_DOCUMENT: &str = "queues";
 
 /// The holder of a city's dispatch lease.
@@ -31,9 +34,34 @@ pub struct WindowReport {
 }
 
 impl City {
-    /// Takes the lease: no earlier dispatcher can commit again. Drivers keep their places in queues.
+    /// For a process that runs alone. It fences the one before it, and does not wait for that one's term.
     pub async fn take_dispatch(&self, now: Timestamp) -> CityResult<CityDispatcher> {
-        let lease = self.store().take_lease().await?;
+        let lease = self.store().take_lease(LONE_NODE, Duration::ZERO).await?;
+        self.dispatch_under(lease.ok_or(CityError::Fenced)?, now).await
+    }
+
+    /// Stores the document unless the lease has passed on.
+    pub async fn put_document_under(
+        &self,
+        lease: u64,
+        name: &str,
+        body: Vec<u8>,
+    ) -> CityResult<()> {
+        let document = Some(Document { name: name.to_owned(), body });
+        match self
+            .store()
+            .commit(&Change { lease: Some(lease), document, ..Change::default() })
+            .await
+        {
+            Ok(()) => Ok(()),
+            Err(CommitError::Fenced) => Err(CityError::Fenced),
+            Err(CommitError::Conflict) => Err(CityError::Contended),
+            Err(CommitError::Store(error)) => Err(error.into()),
+        }
+    }
+
+    /// Starts dispatching under a lease that the caller has taken. Drivers keep their places in queues.
+    pub async fn dispatch_under(&self, lease: u64, now: Timestamp) -> CityResult<CityDispatcher> {
         let mut planner = Dispatcher::new(self.setup.dispatch.clone(), self.setup.zones.clone());
         if let Some(json) = self.store().document(QUEUES_DOCUMENT).await? {
             let unreadable = |error| StoreError::Corrupt(format!("the queues' order: {error}"));
@@ -44,6 +72,10 @@ impl City {
 }
 
 impl CityDispatcher {
+    pub fn lease(&self) -> u64 {
+        self.lease
+    }
+
     /// Call it every window, also when nobody waits: queues, surge and suggestions move on in it.
     pub async fn run_window(&mut self, city: &City, now: Timestamp) -> CityResult<WindowReport> {
         let rides = city.store().rides_awaiting_offer(RIDES_PER_WINDOW).await?;
@@ -76,7 +108,7 @@ impl CityDispatcher {
         if self.has_unsaved_queues {
             let json =
                 serde_json::to_vec(&self.planner.saved_queues()).expect("queues have text keys");
-            city.store().put_document(QUEUES_DOCUMENT, &json).await?;
+            city.put_document_under(self.lease, QUEUES_DOCUMENT, json).await?;
             self.has_unsaved_queues = false;
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! A city's store in memory, for the simulator. It passes the same conformance suite as the SQL store.
 
+mod leases;
 mod store;
 mod tables;
 mod trips;

@@ -152,12 +152,6 @@ impl Store for MemoryStore {
         Ok(self.tables.lock().feed_length as u64)
     }
 
-    async fn take_lease(&self) -> StoreResult<u64> {
-        let mut tables = self.tables.lock();
-        tables.lease += 1;
-        Ok(tables.lease)
-    }
-
     async fn tariff_version(
         &self,
         vehicle: &VehicleClass,

@@ -7,6 +7,8 @@ use pothik_rides::{Driver, Event, Quote, Ride, Slot, Work};
 use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::leases::Leases;
+
 /// A key of a unique index, which at most one ride may hold.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Claim {
@@ -43,14 +45,14 @@ pub(super) struct Tables {
     pub(super) events: Vec<Event>,
     pub(super) event_indexes_by_ride: FxHashMap<RideId, Vec<usize>>,
     pub(super) feed_length: usize,
-    pub(super) lease: u64,
+    pub(super) leases: Leases,
     pub(super) latest_tariffs: FxHashMap<VehicleClass, (u32, String)>,
     pub(super) documents: FxHashMap<String, Vec<u8>>,
 }
 
 impl Tables {
     pub(super) fn check(&self, change: &Change) -> Result<(), CommitError> {
-        if change.lease.is_some_and(|lease| lease != self.lease) {
+        if change.lease.is_some_and(|lease| lease != self.leases.latest) {
             return Err(CommitError::Fenced);
         }
         let (rides, drivers) = (&change.outcome.rides, &change.outcome.drivers);
@@ -91,6 +93,8 @@ impl Tables {
             self.events.push(event.clone());
         }
         self.quotes.extend(change.quote.iter().map(|quote| (quote.id.clone(), quote.clone())));
+        self.documents
+            .extend(change.document.iter().map(|new| (new.name.clone(), new.body.clone())));
         self.answers.extend(change.answer.iter().map(|answer| (key_of(answer), answer.clone())));
     }
 

@@ -3,6 +3,7 @@
 mod accounts;
 mod drivers;
 mod events;
+mod leases;
 mod quotes;
 mod rides;
 mod store;

@@ -1,6 +1,6 @@
 use async_trait::async_trait;
 use pothik_city::ports::{
-    Answer, Change, CommitError, DispatchRecord, Placed, Store, StoreError, StoreResult,
+    Answer, Change, CommitError, DispatchRecord, Document, Placed, Store, StoreError, StoreResult,
 };
 use pothik_rides::{Driver, Event, Quote, Ride, RideStatus};
 use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
@@ -8,6 +8,9 @@ use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, Vehic
 use super::drivers::{self, select_drivers};
 use super::rides::{self, select_rides};
 use super::{Database, FromValue, Json, Row, SqlError, Statement, ToValue, events, quotes};
+
+const PUT_DOCUMENT: &str =
+    "INSERT INTO documents (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = $2";
 
 pub(crate) struct SqlStore<D> {
     pub(crate) database: D,
@@ -57,6 +60,9 @@ fn statements_of(change: &Change) -> Vec<Statement> {
     if let Some(DispatchRecord { ride, round, at, explanation_json }) = &change.dispatch_record {
         let sql = "INSERT INTO dispatch_records (ride_id, round, at, explanation) VALUES ($1, $2, $3, $4)";
         statements.push(Statement::new(sql, &[ride, round, at, explanation_json]));
+    }
+    if let Some(Document { name, body }) = &change.document {
+        statements.push(Statement::new(PUT_DOCUMENT, &[name, body]));
     }
     statements
 }
@@ -167,8 +173,11 @@ impl<D: Database> Store for SqlStore<D> {
     }
 
     async fn purge(&self, before: Timestamp) -> StoreResult<()> {
-        let deletes =
-            ["DELETE FROM quotes WHERE expires_at < $1", "DELETE FROM answers WHERE at < $1"];
+        let deletes = [
+            "DELETE FROM quotes WHERE expires_at < $1",
+            "DELETE FROM answers WHERE at < $1",
+            "DELETE FROM candidates WHERE expires_at < $1",
+        ];
         self.database.write(deletes.map(|sql| Statement::new(sql, &[&before])).into()).await?;
         Ok(())
     }
@@ -203,14 +212,6 @@ impl<D: Database> Store for SqlStore<D> {
             .unwrap_or(0))
     }
 
-    async fn take_lease(&self) -> StoreResult<u64> {
-        self.write_returning(vec![Statement::new(
-            "UPDATE dispatcher SET lease = lease + 1 RETURNING lease",
-            &[],
-        )])
-        .await
-    }
-
     async fn tariff_version(
         &self,
         vehicle: &VehicleClass,
@@ -232,8 +233,7 @@ impl<D: Database> Store for SqlStore<D> {
     }
 
     async fn put_document(&self, name: &str, body: &[u8]) -> StoreResult<()> {
-        let sql = "INSERT INTO documents (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = $2";
-        self.database.write(vec![Statement::new(sql, &[&name, &body.to_vec()])]).await?;
+        self.database.write(vec![Statement::new(PUT_DOCUMENT, &[&name, &body.to_vec()])]).await?;
         Ok(())
     }
 }

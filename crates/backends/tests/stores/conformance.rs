@@ -11,7 +11,6 @@ crate::on_every_store!(
     rows_come_back_as_written,
     a_stale_version_commits_nothing,
     unique_indexes_back_the_rules_up,
-    only_the_latest_lease_commits,
     lists_are_ordered_filtered_and_paged,
     the_feed_grows_only_when_extended,
     answers_quotes_and_documents_are_kept,
@@ -132,17 +131,6 @@ async fn unique_indexes_back_the_rules_up(backend: Backend) {
     let mut offered_again = accepted;
     offered_again.offers.push(second_offer.offers.remove(0));
     store.commit(&rewrite(&[&offered_again, &withdrawn], &[])).await.unwrap();
-}
-
-async fn only_the_latest_lease_commits(backend: Backend) {
-    let (world, [.., waiting]) = three_rides(&backend).await;
-    let store = world.city.store();
-    let (old, new) =
-        (store.take_lease().await.unwrap(), backend.open().take_lease().await.unwrap());
-    let under = |lease| Change { lease: Some(lease), ..rewrite(&[&waiting], &[]) };
-    assert_eq!(store.commit(&under(old)).await, Err(CommitError::Fenced));
-    assert_eq!(store.commit(&under(new)).await, Ok(()));
-    assert_eq!(store.commit(&under(new)).await, Err(CommitError::Conflict));
 }
 
 async fn lists_are_ordered_filtered_and_paged(backend: Backend) {

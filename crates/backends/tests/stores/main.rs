@@ -4,6 +4,7 @@
 mod back_to_back;
 mod conformance;
 mod guidance;
+mod leases;
 mod meddler;
 mod offers;
 mod positions;

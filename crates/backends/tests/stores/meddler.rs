@@ -78,14 +78,6 @@ forward! {
             self.store.commit(change).await
         }
 
-        async fn take_lease(&self) -> StoreResult<u64> {
-            let shared = *self.shared_lease.lock();
-            match shared {
-                Some(lease) => Ok(lease),
-                None => self.store.take_lease().await,
-            }
-        }
-
         async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>> {
             let mut rides = self.store.rides_awaiting_offer(limit).await?;
             let prefix = *self.rider_prefix.lock();
@@ -121,4 +113,20 @@ forward! {
     append_fixes(fixes: &[(RideId, TripFix)]) -> ();
     fixes(ride: &RideId) -> Vec<TripFix>;
     trip_spans(driver: &DriverId, since: Timestamp) -> Vec<TripSpan>;
+}
+
+forward! {
+    LeaseStore {
+        async fn take_lease(&self, node: &str, term: Duration) -> StoreResult<Option<u64>> {
+            let shared = *self.shared_lease.lock();
+            match shared {
+                Some(_) => Ok(shared),
+                None => self.store.take_lease(node, term).await,
+            }
+        }
+    }
+    renew_lease(lease: u64, term: Duration) -> bool;
+    release_lease(lease: u64) -> ();
+    stand_by(node: &str, cities_held: u32, term: Duration) -> Candidates;
+    stand_down(node: &str) -> ();
 }

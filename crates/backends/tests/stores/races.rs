@@ -38,9 +38,9 @@ struct Pair {
 
 impl Pair {
     async fn without_drivers(backend: &Backend, setup: CitySetup) -> Self {
-        let lease = backend.open().take_lease().await.unwrap();
+        let lease = backend.open().take_lease("both", Default::default()).await.unwrap();
         let stores = [(); 2].map(|()| Meddler::new(backend.open()));
-        stores.iter().for_each(|store| *store.shared_lease.lock() = Some(lease));
+        stores.iter().for_each(|store| *store.shared_lease.lock() = lease);
         let one = World::open(stores[0].clone(), setup).await;
         let other = one.successor(stores[1].clone()).await;
         Self { one, other, stores }

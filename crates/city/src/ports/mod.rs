@@ -1,5 +1,6 @@
 //! The narrow traits behind which outside systems sit.
 
+mod lease_store;
 mod location_stream;
 mod push;
 mod store;
@@ -7,11 +8,12 @@ mod trip_store;
 
 use std::sync::Arc;
 
+pub use lease_store::{Candidate, Candidates, LeaseStore};
 pub use location_stream::{LocationFeed, LocationStream, StreamedFix};
 pub use push::{Push, Topic, Wakeups};
 pub use store::{
-    Answer, Change, CommitError, DispatchRecord, Placed, Receipt, RideReceipt, Store, StoreError,
-    StoreResult,
+    Answer, Change, CommitError, DispatchRecord, Document, Placed, Receipt, RideReceipt, Store,
+    StoreError, StoreResult,
 };
 pub use trip_store::{TripFix, TripSpan, TripStore};
 

@@ -3,7 +3,7 @@ use pothik_rides::{Driver, Event, Outcome, Quote, Refusal, Ride, RideStatus};
 use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
 use serde::{Deserialize, Serialize};
 
-use super::TripStore;
+use super::{LeaseStore, TripStore};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
@@ -67,6 +67,13 @@ pub struct DispatchRecord {
     pub explanation_json: String,
 }
 
+/// Small named state that must outlive a restart, such as queue places.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Document {
+    pub name: String,
+    pub body: Vec<u8>,
+}
+
 /// One transaction. A ride or driver at version 1 must be new; any other must follow the stored version.
 #[derive(Clone, Debug, Default)]
 pub struct Change {
@@ -75,6 +82,7 @@ pub struct Change {
     /// Conflicts when the caller has used the key.
     pub answer: Option<Answer>,
     pub dispatch_record: Option<DispatchRecord>,
+    pub document: Option<Document>,
     /// Fenced unless this is the latest lease.
     pub lease: Option<u64>,
 }
@@ -91,7 +99,7 @@ pub struct Placed {
 /// Whatever it is asked to commit, a store refuses a second open offer, current ride or next ride for a driver,
 /// a second live assignment for a ride, a second active ride for a rider and a second ride for a quote.
 #[async_trait]
-pub trait Store: TripStore + Send + Sync {
+pub trait Store: LeaseStore + TripStore + Send + Sync {
     /// Returns once the change would survive a power cut.
     async fn commit(&self, change: &Change) -> Result<(), CommitError>;
 
@@ -135,8 +143,6 @@ pub trait Store: TripStore + Send + Sync {
     /// The feed's last cursor, or 0.
     async fn feed_end(&self) -> StoreResult<u64>;
 
-    /// Takes the dispatcher's lease, which fences every earlier holder.
-    async fn take_lease(&self) -> StoreResult<u64>;
     /// The number of this tariff: a new one, when it differs from the vehicle's latest.
     async fn tariff_version(
         &self,
@@ -145,7 +151,7 @@ pub trait Store: TripStore + Send + Sync {
         now: Timestamp,
     ) -> StoreResult<u32>;
 
-    /// Small named state that must outlive a restart, such as queue places.
     async fn document(&self, name: &str) -> StoreResult<Option<Vec<u8>>>;
+    /// Not fenced: a dispatcher commits its documents in a [`Change`].
     async fn put_document(&self, name: &str, body: &[u8]) -> StoreResult<()>;
 }

@@ -154,8 +154,23 @@ CREATE TABLE answers (
 ) STRICT;
 CREATE INDEX answers_by_age ON answers (at);
 
-CREATE TABLE dispatcher (lease INTEGER NOT NULL) STRICT;
-INSERT INTO dispatcher (lease) VALUES (0);
+-- Leases run on the database's clock.
+CREATE VIEW clock AS SELECT CAST(unixepoch('subsec') * 1000 AS INTEGER) AS now;
+
+-- One row. The lease's number fences earlier holders.
+CREATE TABLE dispatcher (
+  lease INTEGER NOT NULL UNIQUE,
+  holder TEXT,
+  expires_at INTEGER NOT NULL
+) STRICT;
+INSERT INTO dispatcher (lease, expires_at) VALUES (0, 0);
+
+-- The nodes that are able to dispatch this city.
+CREATE TABLE candidates (
+  node TEXT PRIMARY KEY,
+  cities_held INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE documents (
   name TEXT PRIMARY KEY,

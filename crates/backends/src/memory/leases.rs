@@ -1,0 +1,74 @@
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use pothik_city::ports::{Candidate, Candidates, LeaseStore, StoreResult};
+
+use super::MemoryStore;
+
+#[derive(Default)]
+pub(super) struct Leases {
+    pub(super) latest: u64,
+    /// With the end of its term.
+    holder: Option<(String, Instant)>,
+    candidates: BTreeMap<String, (u32, Instant)>,
+}
+
+impl Leases {
+    fn live_holder(&self) -> Option<&str> {
+        self.holder.as_ref().filter(|(_, until)| *until > clock()).map(|(node, _)| node.as_str())
+    }
+}
+
+#[expect(clippy::disallowed_methods, reason = "only a second node can observe a term's end")]
+fn clock() -> Instant {
+    Instant::now()
+}
+
+#[async_trait]
+impl LeaseStore for MemoryStore {
+    async fn take_lease(&self, node: &str, term: Duration) -> StoreResult<Option<u64>> {
+        let leases = &mut self.tables.lock().leases;
+        if leases.live_holder().is_some_and(|holder| holder != node) {
+            return Ok(None);
+        }
+        leases.latest += 1;
+        leases.holder = Some((node.to_owned(), clock() + term));
+        Ok(Some(leases.latest))
+    }
+
+    async fn renew_lease(&self, lease: u64, term: Duration) -> StoreResult<bool> {
+        let leases = &mut self.tables.lock().leases;
+        let holder = leases.holder.as_mut().filter(|_| leases.latest == lease);
+        Ok(holder.map(|(_, until)| *until = clock() + term).is_some())
+    }
+
+    async fn release_lease(&self, lease: u64) -> StoreResult<()> {
+        let leases = &mut self.tables.lock().leases;
+        if leases.latest == lease {
+            (leases.latest, leases.holder) = (lease + 1, None);
+        }
+        Ok(())
+    }
+
+    async fn stand_by(
+        &self,
+        node: &str,
+        cities_held: u32,
+        term: Duration,
+    ) -> StoreResult<Candidates> {
+        let leases = &mut self.tables.lock().leases;
+        leases.candidates.insert(node.to_owned(), (cities_held, clock() + term));
+        leases.candidates.retain(|_, (_, until)| *until > clock());
+        let nodes = leases.candidates.iter().map(|(name, (cities_held, _))| Candidate {
+            name: name.clone(),
+            cities_held: *cities_held,
+        });
+        Ok(Candidates { holder: leases.live_holder().map(str::to_owned), nodes: nodes.collect() })
+    }
+
+    async fn stand_down(&self, node: &str) -> StoreResult<()> {
+        self.tables.lock().leases.candidates.remove(node);
+        Ok(())
+    }
+}
