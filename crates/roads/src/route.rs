@@ -11,6 +11,8 @@ use crate::road_point::{Facing, RoadPoint};
 use crate::router::Router;
 use crate::weight::{self, Weight};
 
+const SAME_POINT_M: f64 = 0.02;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Leg {
     pub duration: Duration,
@@ -31,6 +33,8 @@ pub struct Route {
 pub struct RoutePoint {
     pub position: Position,
     pub elapsed: Duration,
+    /// For an end between two nodes, the one beyond it. 0 on a route with no spans.
+    pub osm_node_id: i64,
 }
 
 /// The part of one edge that a route drives.
@@ -89,7 +93,18 @@ impl Router {
         leg: Leg,
     ) -> Route {
         let Leg { duration, distance_m } = leg;
-        let mut points = vec![RoutePoint { position: from, elapsed: Duration::ZERO }];
+        let node_behind = |edge: EdgeId, fraction: f32| {
+            let edge = self.map().edge(edge);
+            let reach_m = f64::from(fraction) * edge.length_m() + SAME_POINT_M;
+            edge.shape().take_while(|point| point.along_m <= reach_m).last()
+        };
+        let [first_node, last_node] = [
+            spans.first().and_then(|span| node_behind(span.edge, span.from_fraction)),
+            spans.last().and_then(|span| node_behind(span.edge.reversed(), 1.0 - span.to_fraction)),
+        ]
+        .map(|node| node.map_or(0, |node| node.osm_node_id));
+        let mut points =
+            vec![RoutePoint { position: from, elapsed: Duration::ZERO, osm_node_id: first_node }];
         let mut elapsed = Duration::ZERO;
         for span in &spans {
             let edge = self.map().edge(span.edge);
@@ -98,9 +113,10 @@ impl Router {
             elapsed += span.turn;
             points.extend(
                 edge.shape()
-                    .filter(|point| point.along_m > from_m + 0.005 && point.along_m <= to_m)
+                    .filter(|point| point.along_m > from_m + SAME_POINT_M && point.along_m <= to_m)
                     .map(|point| RoutePoint {
                         position: point.position,
+                        osm_node_id: point.osm_node_id,
                         elapsed: elapsed
                             + span.travel.mul_f64((point.along_m - from_m) / (to_m - from_m)),
                     }),
@@ -108,9 +124,9 @@ impl Router {
             elapsed += span.travel;
         }
         if points.len() > 1 {
-            points.pop_if(|last| last.position.distance_m(to) < 0.02);
+            points.pop_if(|last| last.position.distance_m(to) < SAME_POINT_M);
         }
-        points.push(RoutePoint { position: to, elapsed: duration });
+        points.push(RoutePoint { position: to, elapsed: duration, osm_node_id: last_node });
         Route { duration, distance_m, points, spans }
     }
 

@@ -140,6 +140,16 @@ impl Router {
         }
     }
 
+    /// A point that may be passed either way, once for each direction that is drivable. Any other, as it is.
+    pub fn directions(&self, point: &RoadPoint) -> impl Iterator<Item = RoadPoint> {
+        let is_two_way =
+            point.facing == Facing::Either && self.metric().is_drivable(point.edge.reversed());
+        let ahead = if is_two_way { RoadPoint { facing: Facing::Ahead, ..*point } } else { *point };
+        let back =
+            RoadPoint { edge: point.edge.reversed(), fraction: 1.0 - point.fraction, ..ahead };
+        std::iter::once(ahead).chain(is_two_way.then_some(back))
+    }
+
     /// Names the small, cut-off network that a point of this map lies on, if it does.
     pub fn island(&self, point: &RoadPoint) -> Option<u32> {
         let components = &self.metric().components;

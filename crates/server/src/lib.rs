@@ -10,6 +10,7 @@ mod fixes;
 mod http;
 mod limiter;
 mod live;
+mod osrm;
 mod refusals;
 mod routes;
 mod server;

@@ -114,6 +114,11 @@ impl Server {
         self.app.tokens.signer().sign(&grant)
     }
 
+    /// Has every city import its map file again, in the background.
+    pub fn reload_maps(&self) {
+        self.app.cells.values().for_each(|cell| cell.reload_map());
+    }
+
     /// Ends streams and sockets, lets requests finish, and closes the cities.
     pub async fn stop(self) {
         let patience = self.app.config.http.shutdown_timeout;

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use pothik_geo::{BoundingBox, Position};
 use pothik_units::{CityId, Currency, VehicleClass};
 use serde::{Deserialize, Serialize};
@@ -24,6 +26,21 @@ pub struct City {
     /// West, south, east and north of where pickups may be. Null while the city is not running.
     #[schema(value_type = Option<Vec<f64>>)]
     pub bbox: Option<BoundingBox>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CityMap {
+    /// Changes when the map is replaced.
+    pub id: String,
+    pub road_km: f64,
+    pub ways: usize,
+    pub junctions: usize,
+    pub turn_restrictions: usize,
+    /// What the import dropped, in words for people, and how many of each.
+    pub left_out: BTreeMap<String, usize>,
+    pub reloading: bool,
+    /// Why the last reload to finish kept the old map. Null if it did not.
+    pub reload_error: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

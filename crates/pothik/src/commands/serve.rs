@@ -18,6 +18,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let config = args.config.load()?;
     let stop_signal = stop_signal()?;
+    let hangups = Hangups::catch()?;
     let listener = listen(args.listen.as_ref().unwrap_or(&config.listen)).await?;
     tokio::pin!(stop_signal);
     let server = tokio::select! {
@@ -26,7 +27,10 @@ pub(crate) async fn run(args: Args, output: Output) -> anyhow::Result<()> {
     };
     let url = format!("http://{}", server.address());
     output.print(&json!({ "url": url }), format!("Listening on {url}"))?;
-    stop_signal.await;
+    tokio::select! {
+        () = hangups.reload_maps(&server) => {}
+        () = stop_signal => {}
+    }
     tracing::info!("stopping");
     server.stop().await;
     Ok(())
@@ -39,6 +43,33 @@ pub(super) async fn listen(address: &str) -> anyhow::Result<tokio::net::TcpListe
     }
     let mend = || format!("cannot listen on {address} (give a free HOST:PORT with --listen)");
     pothik_server::bind(address).await.with_context(mend)
+}
+
+/// SIGHUP, where there is such a thing.
+struct Hangups(#[cfg(unix)] tokio::signal::unix::Signal);
+
+#[cfg(unix)]
+impl Hangups {
+    fn catch() -> std::io::Result<Self> {
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup()).map(Self)
+    }
+
+    async fn reload_maps(mut self, server: &Server) {
+        while self.0.recv().await.is_some() {
+            server.reload_maps();
+        }
+    }
+}
+
+#[cfg(windows)]
+impl Hangups {
+    fn catch() -> std::io::Result<Self> {
+        Ok(Self())
+    }
+
+    async fn reload_maps(self, _: &Server) {
+        std::future::pending().await
+    }
 }
 
 /// Ctrl-C or SIGTERM, from the moment of this call.

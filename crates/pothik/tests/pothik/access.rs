@@ -19,6 +19,9 @@ const WHO_MAY: &str = "
     GET /v1/cities rider driver operator admin service
     GET /v1/cities/{id}/surge driver operator admin service
     PUT /v1/cities/{id}/surge operator admin
+    GET /v1/cities/{id}/map operator admin service
+    POST /v1/cities/{id}/map/reload admin
+    GET /osrm/{city}/{service}/v1/{vehicle}/{coordinates} rider driver operator admin service
     GET /v1/cities/{id}/drivers operator admin service
     GET /v1/cities/{id}/rides operator admin service
     POST /v1/fare-quotes rider
@@ -81,6 +84,10 @@ impl Operation {
         let path = path.replace("/v1/drivers/{id}", "/v1/drivers/karim").replace(['{', '}'], "~");
         let path =
             path.replace("cities/~id~", "cities/dhaka").replace("cities/~city~", "cities/dhaka");
+        let path = path.replace(
+            "~city~/~service~/v1/~vehicle~/~coordinates~",
+            "dhaka/nearest/v1/car/90.4,23.78",
+        );
         let body = match (self.method.as_str(), self.path.rsplit('/').next()) {
             ("GET" | "DELETE", _) => String::new(),
             (_, Some("location")) => json!(at(5.0, 5.0)).to_string(),
@@ -122,8 +129,11 @@ fn every_route_checks_the_token_and_its_role() {
             let grant = Pothik::grant(role, "stranger");
             call(pothik.granted(&Grant { expires_at: Default::default(), ..grant.clone() }))
                 .refused(401, "token_expired");
-            call(pothik.granted(&Grant { scope: Scope::Routing, ..grant.clone() }))
-                .refused(403, "forbidden");
+            let with_key = call(pothik.granted(&Grant { scope: Scope::Routing, ..grant.clone() }));
+            assert_eq!(
+                with_key.status,
+                if operation.path.starts_with("/osrm/") { 200 } else { 403 }
+            );
             let status = call(pothik.granted(&grant)).status;
             let is_right = if operation.allows(role) {
                 ![401, 403].contains(&status) && status < 500

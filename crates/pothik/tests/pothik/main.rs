@@ -11,6 +11,8 @@ mod dispatch;
 mod drivers;
 mod harness;
 mod limits;
+mod maps;
+mod osrm;
 mod positions;
 mod rides;
 mod sign_ins;

@@ -72,7 +72,6 @@ async fn admit(app: &App, request: &Parts, rule: Rule) -> ApiResult<Arc<Grant>> 
 }
 
 /// Admits any bearer token, or else a routing-only key that the route found in its URL.
-#[expect(dead_code, reason = "the routing API calls it")]
 pub(crate) async fn admit_to_routing(
     app: &App,
     headers: &HeaderMap,

@@ -1,5 +1,6 @@
 //! One city as the server runs it: on threads of its own, behind a gate of its own.
 
+mod map;
 mod tasks;
 mod thread;
 
@@ -27,6 +28,7 @@ pub(crate) struct Cell {
     /// Known even when the map is not.
     pub(crate) area: Option<Area>,
     state: watch::Sender<CellState>,
+    map_reloads: watch::Sender<map::MapReloads>,
     visits: Arc<AtomicUsize>,
     max_visits: usize,
 }
@@ -62,6 +64,7 @@ impl Cell {
             area: settings.read_area()?,
             settings,
             state: watch::Sender::new(CellState::Starting),
+            map_reloads: watch::Sender::default(),
             visits: Arc::default(),
             max_visits: config.limits.max_city_requests.get(),
         })

@@ -38,7 +38,7 @@ impl Cell {
         })
     }
 
-    fn run(&self, config: &Config, runtime: &Runtime, stopped: &CancellationToken) {
+    fn run(self: &Arc<Self>, config: &Config, runtime: &Runtime, stopped: &CancellationToken) {
         let mut retry = FIRST_RETRY;
         let city = loop {
             match catch_unwind(AssertUnwindSafe(|| self.open(config, runtime))) {
@@ -54,6 +54,8 @@ impl Cell {
         };
         let _inside = runtime.enter();
         tasks::spawn_all(&city);
+        let (roads, cache) = (city.setup().roads.clone(), config.map_cache(&self.id));
+        tokio::spawn(self.clone().keep_reloading_map(roads, cache));
         self.state.send_replace(CellState::Running(city.clone(), runtime.handle().clone()));
         tracing::info!("{} is running", self.id);
         // Not on a worker: a window may compute for a long time without yielding.

@@ -5,6 +5,7 @@ mod driver;
 mod drivers;
 mod health;
 mod locations;
+mod map;
 mod nearby;
 mod openapi;
 mod quotes;
@@ -16,12 +17,14 @@ mod trackers;
 
 use std::sync::Arc;
 
+use axum::routing::get;
 use axum::{Extension, Router};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::app::App;
 use crate::http::guarded;
+use crate::osrm;
 
 pub(crate) fn router(app: &Arc<App>) -> Router {
     let (router, document) = OpenApiRouter::with_openapi(openapi::frame())
@@ -33,6 +36,8 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(sign_ins::create_ticket))
         .routes(routes!(cities::list_cities))
         .routes(routes!(cities::get_surge, cities::switch_surge))
+        .routes(routes!(map::get_map))
+        .routes(routes!(map::reload_map))
         .routes(routes!(quotes::create_quote))
         .routes(routes!(rides::book_ride))
         .routes(routes!(rides::get_rider))
@@ -62,6 +67,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(staff::list_rides))
         .routes(routes!(staff::assign_ride))
         .routes(routes!(staff::explain_dispatch))
+        .route(osrm::ALL_PATHS, get(osrm::answer))
         .split_for_parts();
     let router = router.layer(Extension(openapi::Document::new(document)));
     guarded(router.with_state(app.clone()), &app.config.http)

@@ -24,6 +24,7 @@ struct Frame;
 
 pub(super) fn frame() -> OpenApi {
     let mut document = <Frame as utoipa::OpenApi>::openapi();
+    document.merge(<crate::osrm::Description as utoipa::OpenApi>::openapi());
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     let ticket = SecurityScheme::ApiKey(ApiKey::Query(ApiKeyValue::new("ticket")));
     let components = document.components.get_or_insert_default();
