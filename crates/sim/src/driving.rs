@@ -15,9 +15,27 @@ pub(crate) struct Pose {
     pub speed_mps: f64,
 }
 
+/// A straight piece at one speed, or a wait. Most fixes fall on the same one as the last, and so
+/// need neither the route nor the map.
+#[derive(Clone, Copy, Debug)]
+struct Stretch {
+    start: Pose,
+    end: Position,
+    starts_s: f64,
+    ends_s: f64,
+}
+
+impl Stretch {
+    fn standing(position: Position, ends_s: f64) -> Self {
+        let start = Pose { position, heading: None, speed_mps: 0.0 };
+        Self { start, end: position, starts_s: 0.0, ends_s }
+    }
+}
+
 /// One car. The times that it is asked about must not go back.
 #[derive(Clone, Debug)]
 pub(crate) struct Motion {
+    stretch: Stretch,
     /// Where it last stood: at a kerb, or at a junction while it waits to turn.
     rest: Position,
     /// The edge that it came there by, and how far along it. `None` until it first drives.
@@ -31,18 +49,42 @@ pub(crate) struct Motion {
 
 impl Motion {
     pub(crate) fn parked(position: Position) -> Self {
-        Self { rest: position, facing: None, spans: Vec::new(), span_started_s: 0.0, driven_m: 0.0 }
+        Self {
+            stretch: Stretch::standing(position, f64::INFINITY),
+            rest: position,
+            facing: None,
+            spans: Vec::new(),
+            span_started_s: 0.0,
+            driven_m: 0.0,
+        }
     }
 
     pub(crate) fn pose(&mut self, router: &Router, now: Timestamp) -> Pose {
+        if now.unix_s() >= self.stretch.ends_s {
+            self.stretch = self.stretch_from(router, now);
+        }
+        let Stretch { start, end, starts_s, ends_s } = self.stretch;
+        let part = (now.unix_s() - starts_s) / (ends_s - starts_s).max(f64::MIN_POSITIVE);
+        Pose { position: start.position.towards(end, part), ..start }
+    }
+
+    fn stretch_from(&mut self, router: &Router, now: Timestamp) -> Stretch {
         let Some((span, fraction)) = self.catch_up(router, now) else {
-            return Pose { position: self.rest, heading: None, speed_mps: 0.0 };
+            let turn_s = self.spans.last().map_or(f64::INFINITY, |span| span.turn.as_secs_f64());
+            return Stretch::standing(self.rest, self.span_started_s + turn_s);
         };
         let edge = router.map().edge(span.edge);
-        Pose {
-            position: edge.position_at(fraction),
-            heading: Some(edge.heading_at(fraction)),
-            speed_mps: length_m(router, &span, span.to_fraction) / span.travel.as_secs_f64(),
+        let [_, bend] = edge.piece_at(fraction);
+        let end_fraction =
+            ((bend.along_m / edge.length_m()) as f32).min(span.to_fraction).max(fraction);
+        let speed_mps = length_m(router, &span, span.to_fraction) / span.travel.as_secs_f64();
+        let ahead_m = f64::from(end_fraction - fraction) * edge.length_m();
+        let heading = Some(edge.heading_at(fraction));
+        Stretch {
+            start: Pose { position: edge.position_at(fraction), heading, speed_mps },
+            end: edge.position_at(end_fraction),
+            starts_s: now.unix_s(),
+            ends_s: now.unix_s() + ahead_m / speed_mps.max(f64::MIN_POSITIVE),
         }
     }
 
@@ -52,6 +94,7 @@ impl Motion {
             self.rest_at(router, &span, fraction);
         }
         self.spans.clear();
+        self.stretch = Stretch::standing(self.rest, f64::INFINITY);
         std::mem::take(&mut self.driven_m)
     }
 
@@ -72,6 +115,7 @@ impl Motion {
         };
         self.spans = route.spans.into_iter().rev().map(slowed).collect();
         self.span_started_s = now.unix_s();
+        self.stretch.ends_s = now.unix_s();
         let duration: Duration = self.spans.iter().map(|span| span.turn + span.travel).sum();
         Some(now + duration + Duration::from_millis(1))
     }

@@ -7,6 +7,8 @@ mod cities;
 mod commands;
 mod config;
 mod crashes;
+#[cfg(unix)]
+mod demo;
 mod dispatch;
 mod drivers;
 mod harness;
@@ -16,6 +18,7 @@ mod osrm;
 mod positions;
 mod rides;
 mod sign_ins;
+mod sim;
 mod socket;
 mod streams;
 #[cfg(unix)]

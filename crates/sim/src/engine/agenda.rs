@@ -1,7 +1,7 @@
 //! What is due when, on virtual time.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
+use std::mem::take;
 use std::time::Duration;
 
 use pothik_rides::Step;
@@ -24,8 +24,8 @@ pub(super) enum Action {
     DispatchWindow,
     ApplyDeadlines,
     ExpirePositions,
-    TakeFix {
-        car: usize,
+    TakeFixes {
+        cars: Vec<usize>,
     },
     /// Void unless the car's job is still the one with this number.
     FinishStage {
@@ -53,28 +53,26 @@ pub(super) enum Message {
 pub(super) struct Agenda {
     actions: BTreeMap<(Timestamp, u64), Action>,
     added: u64,
-    /// Apart from the rest, since there are dozens of fixes for every other action.
-    fixes: BinaryHeap<Reverse<(Timestamp, usize)>>,
+    /// The cars whose phones take a fix, gathered by moment: there are dozens for every other action.
+    fixes: BTreeMap<Timestamp, Vec<usize>>,
 }
 
 impl Agenda {
     pub(super) fn add(&mut self, at: Timestamp, action: Action) {
-        if let Action::TakeFix { car } = action {
-            return self.fixes.push(Reverse((at, car)));
-        }
         self.added += 1;
         self.actions.insert((at, self.added), action);
     }
 
+    pub(super) fn add_fix(&mut self, at: Timestamp, car: usize) {
+        self.fixes.entry(at).or_default().push(car);
+    }
+
     pub(super) fn next(&mut self) -> Option<(Timestamp, Action)> {
         let action = self.actions.first_entry()?;
-        match self.fixes.peek() {
-            Some(&Reverse((at, car))) if at <= action.key().0 => {
-                self.fixes.pop();
-                Some((at, Action::TakeFix { car }))
-            }
-            _ => Some((action.key().0, action.remove())),
-        }
+        Some(match self.fixes.first_entry().filter(|fixes| *fixes.key() <= action.key().0) {
+            Some(fixes) => (*fixes.key(), Action::TakeFixes { cars: fixes.remove() }),
+            None => (action.key().0, action.remove()),
+        })
     }
 
     /// Everything but the next rider's coming happens that much later.
@@ -83,8 +81,8 @@ impl Agenda {
             Action::Appear { .. } => ((at, number), action),
             _ => ((at + delay, number), action),
         };
-        self.actions = std::mem::take(&mut self.actions).into_iter().map(later).collect();
+        self.actions = take(&mut self.actions).into_iter().map(later).collect();
         self.fixes =
-            self.fixes.drain().map(|Reverse((at, car))| Reverse((at + delay, car))).collect();
+            take(&mut self.fixes).into_iter().map(|(at, cars)| (at + delay, cars)).collect();
     }
 }

@@ -1,8 +1,10 @@
 //! Drivers report, answer offers and drive. They know only what their phones have been told.
 
+use std::time::Duration;
+
 use fastrand::Rng;
 use pothik_city::{Call, CityError, CityResult};
-use pothik_fleet::Report;
+use pothik_fleet::{RawFix, Report};
 use pothik_geo::Position;
 use pothik_rides::{Caller, DriverProfile, Refusal, Step, Vehicle};
 use pothik_roads::RoadPoint;
@@ -18,13 +20,15 @@ use crate::results::CarResult;
 
 /// A phone without a connection keeps this many of its latest fixes.
 const BUFFERED_FIXES: usize = 100;
+/// Phones are out of step with each other by multiples of this, so that many report together.
+const FIX_PHASE: Duration = Duration::from_millis(250);
 
 pub(super) struct Car {
     pub id: DriverId,
     motion: Motion,
     receiver: Rng,
     signal: Signal,
-    unsent: Report,
+    unsent: Vec<RawFix>,
     choices: Rng,
     job: Option<Job>,
     jobs_taken: u64,
@@ -81,8 +85,8 @@ impl World<'_> {
 
         let stream = |topic| random::stream(self.scenario.seed, topic, car);
         let mut receiver = stream(Topic::Receiver);
-        let first_fix_in = self.city.setup().positions.parked_report_every.mul_f64(receiver.f64());
-        self.agenda.add(self.now + first_fix_in, Action::TakeFix { car });
+        let spread = self.city.setup().positions.parked_report_every.mul_f64(receiver.f64());
+        self.agenda.add_fix(self.now + FIX_PHASE * spread.div_duration_f64(FIX_PHASE) as u32, car);
         self.car_numbers.insert(id.clone(), car);
         self.cars.push(Car {
             id,
@@ -93,7 +97,7 @@ impl World<'_> {
                 stream(Topic::Signal),
                 self.now,
             ),
-            unsent: Report::default(),
+            unsent: Vec::new(),
             choices: stream(Topic::Choices),
             job: None,
             jobs_taken: 0,
@@ -102,25 +106,48 @@ impl World<'_> {
         Ok(())
     }
 
-    pub(super) async fn take_fix(&mut self, number: usize) -> CityResult<()> {
-        let (car, now) = (&mut self.cars[number], self.now);
-        let pose = car.motion.pose(&self.router, now);
-        if car.unsent.fixes.len() == BUFFERED_FIXES {
-            car.unsent.fixes.remove(0);
-        }
-        car.unsent.fixes.push(take_fix(pose, self.scenario.behaviour, &mut car.receiver, now));
-        let next_at = match car.signal.returns_at(now) {
-            Some(returns_at) => returns_at.min(now + self.city.setup().positions.report_every),
-            None => {
-                car.unsent.sent_s = Some(now.unix_s());
-                let acknowledgement = self.city.report(&car.id, &car.unsent, now).await?;
-                self.counts.fixes += car.unsent.fixes.len() as u64;
-                car.unsent.fixes.clear();
-                now + acknowledgement.report_every
+    pub(super) async fn take_fixes(&mut self, cars: Vec<usize>) -> CityResult<()> {
+        let (now, usual_interval) = (self.now, self.city.setup().positions.report_every);
+        let (mut senders, mut reports) =
+            (Vec::with_capacity(cars.len()), Vec::with_capacity(cars.len()));
+        for number in cars {
+            let car = &mut self.cars[number];
+            if self.is_winding_down && car.job.is_none() {
+                continue;
             }
-        };
-        self.agenda.add(next_at, Action::TakeFix { car: number });
+            let pose = car.motion.pose(&self.router, now);
+            car.unsent.push(take_fix(pose, self.scenario.behaviour, &mut car.receiver, now));
+            if let Some(returns_at) = car.signal.returns_at(now) {
+                car.unsent.drain(..car.unsent.len().saturating_sub(BUFFERED_FIXES));
+                let wait_s = returns_at.since(now).as_secs_f64().ceil();
+                self.agenda
+                    .add_fix(now + usual_interval.min(Duration::from_secs_f64(wait_s)), number);
+                continue;
+            }
+            let fixes = std::mem::take(&mut car.unsent);
+            self.counts.fixes += fixes.len() as u64;
+            reports.push((car.id.clone(), Report { seq: None, sent_s: Some(now.unix_s()), fixes }));
+            senders.push(number);
+        }
+        for (car, answer) in senders.into_iter().zip(self.city.report_all(&reports, now).await?) {
+            self.agenda.add_fix(now + answer.report_every, car);
+        }
         Ok(())
+    }
+
+    /// Once no rider is left to pick up, drivers without a ride go home.
+    pub(super) fn wind_down_if_done(&mut self) {
+        if !self.is_winding_down
+            && self.requests_ended + self.open_rides.len() == self.scenario.requests.len()
+            && self.open_rides.values().all(|rider| self.riders[*rider].wait.is_some())
+        {
+            self.is_winding_down = true;
+            for car in 0..self.cars.len() {
+                if self.cars[car].job.is_none() {
+                    self.halt(car);
+                }
+            }
+        }
     }
 
     pub(super) fn post(&mut self, car: usize, message: Message) {

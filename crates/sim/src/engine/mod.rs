@@ -79,6 +79,7 @@ struct World<'a> {
     riders: Vec<Rider>,
     open_rides: FxHashMap<RideId, usize>,
     requests_ended: usize,
+    is_winding_down: bool,
     checker: Checker,
     counts: Counts,
 }
@@ -103,6 +104,7 @@ impl<'a> World<'a> {
             riders: Vec::new(),
             open_rides: FxHashMap::default(),
             requests_ended: 0,
+            is_winding_down: false,
             checker: Checker::default(),
             counts: Counts::default(),
         };
@@ -131,12 +133,13 @@ impl<'a> World<'a> {
         let (now, action) = self.agenda.next().expect("upkeep is always due again");
         self.now = now;
         match action {
-            Action::TakeFix { car } => return self.take_fix(car).await,
+            Action::TakeFixes { cars } => return self.take_fixes(cars).await,
             Action::Appear { rider } => self.appear(rider),
             Action::Book { rider } => self.book(rider).await?,
             Action::GiveUp { rider } => self.give_up(rider).await?,
             Action::FinishStage { car, job } => self.finish_stage(car, job),
             Action::Exchange { car, message } => self.exchange(car, message).await?,
+            Action::DispatchWindow if self.is_winding_down => {}
             Action::DispatchWindow => {
                 self.agenda.add(now + self.city.setup().dispatch.window, action);
                 self.dispatch().await?;
@@ -149,6 +152,7 @@ impl<'a> World<'a> {
                 self.agenda.add(now + EXPIRY_EVERY, action);
                 self.city.expire_positions(now);
                 self.skip_lull();
+                self.wind_down_if_done();
             }
         }
         loop {

@@ -63,6 +63,11 @@ impl Stage {
     pub(super) fn set(args: &Args, first_fleet: usize) -> anyhow::Result<Self> {
         let (id, city) = city_settings(args)?;
         let map_file = args.map.clone().or(args.config.as_ref().map(|_| city.map.clone()));
+        if map_file.is_none() && args.demand.file.is_some() {
+            return Err(usage_error(
+                "--demand needs the map that its trips lie on: give --map or --config",
+            ));
+        }
         let roads = Arc::new(import(&id, &city, map_file.as_deref())?);
         let setup = city.setup(id, roads, args.seed)?;
         let time_zone = args.demand.timezone.clone().unwrap_or(city.timezone);
