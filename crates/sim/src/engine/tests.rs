@@ -87,12 +87,11 @@ fn waits_distances_and_fares_are_those_of_the_map() {
 #[test]
 fn a_queued_rider_waits_for_the_trip_ahead_and_its_stop() {
     let grid = Grid::new(Policy::Full);
-    let requests = [grid.request(0, 0.5, 4.5), grid.request(100, 5.5, 7.5)];
-    let run = grid.run(&requests[..], 1, &Behaviour::default());
-    let first_wait_s = waits_s(&run)[0].unwrap();
-    // Two stops and five blocks, less the time for which the car was already under way.
-    let expected_s = first_wait_s + 2 * 30 + 5 * 36 - 100;
-    assert!(waits_s(&run)[1].unwrap().abs_diff(expected_s) <= 25, "{run:?}");
+    let requests = [grid.request(0, 0.5, 2.5), grid.request(40, 0.5, 7.5)];
+    let run = grid.run(&requests, 1, &Behaviour::default());
+    // Two stops, two blocks there, 20 s to turn round and two blocks back, less the later start.
+    let expected_s = 2 * 30 + 72 + 20 + 72 - 40;
+    assert!(waits_s(&run)[1].unwrap().abs_diff(expected_s) <= 5, "{run:?}");
     assert_eq!(run.counts.back_to_back, 1);
 }
 

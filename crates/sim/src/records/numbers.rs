@@ -26,6 +26,17 @@ pub(super) fn clock_span_s(text: &str) -> Option<f64> {
     (!text.starts_with('-')).then_some(hours * 3600.0 + minutes * 60.0 + seconds)
 }
 
+/// The seconds in `700 s` or `12.5 min`.
+pub(super) fn span_with_unit_s(text: &str, decimal_mark: char) -> Option<f64> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic)?);
+    let unit_s = match unit.to_lowercase().as_str() {
+        "s" | "sec" | "secs" | "seconds" => 1.0,
+        "min" | "mins" | "minutes" => 60.0,
+        _ => return None,
+    };
+    Some(grouped_decimal(number.trim_end(), decimal_mark)? * unit_s)
+}
+
 /// What exports write where there is no value.
 pub(super) fn is_blank(text: &str) -> bool {
     ["", "na", "n/a", "nan", "nat", "null", "none", "-", "\\N"]
@@ -51,5 +62,12 @@ mod tests {
             assert_eq!(grouped_decimal(text, mark), Some(number), "{text}");
         }
         assert_eq!(decimal("inf"), None);
+    }
+
+    #[test]
+    fn a_cell_may_give_its_own_unit() {
+        let spans_s =
+            ["1,090 s", "12.5min", "3 m", "1 min 5 s"].map(|text| span_with_unit_s(text, '.'));
+        assert_eq!(spans_s, [Some(1090.0), Some(750.0), None, None]);
     }
 }

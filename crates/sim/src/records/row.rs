@@ -8,7 +8,7 @@ use pothik_geo::Position;
 use pothik_units::Timestamp;
 
 use super::columns::Field;
-use super::numbers::{clock_span_s, decimal, grouped_decimal, is_blank};
+use super::numbers::{clock_span_s, decimal, grouped_decimal, is_blank, span_with_unit_s};
 use super::problems::{BadRow, SkipReason, excerpt};
 use super::table::Table;
 use super::times::{self, WallClock, WrittenTime};
@@ -105,8 +105,11 @@ impl Row<'_> {
     }
 
     pub(super) fn duration_number(&self, field: Field) -> Option<f64> {
-        let decimal_mark = if self.text(Field::PickupLat).contains(',') { ',' } else { '.' };
-        grouped_decimal(&self.text(field), decimal_mark)
+        grouped_decimal(&self.text(field), self.decimal_mark())
+    }
+
+    fn decimal_mark(&self) -> char {
+        if self.text(Field::PickupLat).contains(',') { ',' } else { '.' }
     }
 
     fn text(&self, field: Field) -> Cow<'_, str> {
@@ -215,9 +218,9 @@ impl Row<'_> {
             (Some(number), _) => {
                 number * self.conventions.duration_unit_s.ok_or(RowError::DurationUnit)?
             }
-            (None, _) => {
-                clock_span_s(&text).ok_or_else(|| self.bad(SkipReason::BadDuration, field))?
-            }
+            (None, _) => clock_span_s(&text)
+                .or_else(|| span_with_unit_s(&text, self.decimal_mark()))
+                .ok_or_else(|| self.bad(SkipReason::BadDuration, field))?,
         };
         Ok(Duration::try_from_secs_f64(seconds).ok())
     }
