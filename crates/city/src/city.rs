@@ -1,12 +1,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use parking_lot::Mutex;
 use pothik_dispatch::{DispatchSettings, PickupRefusal, Zones};
 use pothik_fleet::{Fleet, FleetSettings};
 use pothik_geo::{Area, Position};
 use pothik_rides::{Caller, Driver, Refusal, Ride, RideSettings, Tariff};
 use pothik_roads::{Roads, Router};
+use pothik_traffic::TrafficSettings;
 use pothik_units::{CityId, Currency, DriverId, IdMint, RideId, RiderId, Timestamp, VehicleClass};
 
 use crate::guidance::Guidance;
@@ -14,6 +16,7 @@ use crate::ports::{LocationStream, Ports, Store, Topic, Wakeups};
 use crate::relay::Relay;
 use crate::roster::Roster;
 use crate::tracking::RiderPositions;
+use crate::traffic::RoadState;
 use crate::{CityError, CityResult};
 
 /// Everything that an operator decides about a city, already validated.
@@ -21,11 +24,13 @@ use crate::{CityError, CityResult};
 pub struct CitySetup {
     pub id: CityId,
     pub currency: Currency,
+    pub time_zone: TimeZone,
     /// A vehicle class can be booked when it has a tariff.
     pub tariffs: BTreeMap<VehicleClass, Tariff>,
     pub rides: RideSettings,
     pub positions: FleetSettings,
     pub dispatch: DispatchSettings,
+    pub traffic: TrafficSettings,
     /// Where pickups may be. Without one, anywhere near the map's roads.
     pub area: Option<Area>,
     pub zones: Arc<Zones>,
@@ -44,6 +49,7 @@ pub struct City {
     pub(crate) relay: Relay,
     pub(crate) rider_positions: RiderPositions,
     pub(crate) guidance: Guidance,
+    pub(crate) road_state: RoadState,
 }
 
 impl City {
@@ -59,7 +65,8 @@ impl City {
         let relay = Relay::from_cursor(ports.store.feed_end().await?);
         let roster = Roster::load(ports.store.as_ref(), setup.positions.clone()).await?;
         let mint = Mutex::new(IdMint::new(setup.id.clone(), setup.seed));
-        Ok(Self {
+        let city = Self {
+            road_state: RoadState::new(&setup),
             setup,
             ports,
             tariff_versions,
@@ -68,7 +75,9 @@ impl City {
             relay,
             rider_positions: RiderPositions::default(),
             guidance: Guidance::default(),
-        })
+        };
+        city.refresh_roads(now).await?;
+        Ok(city)
     }
 
     pub fn setup(&self) -> &CitySetup {

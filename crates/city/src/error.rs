@@ -2,10 +2,12 @@ use std::time::Duration;
 
 use pothik_dispatch::PickupRefusal;
 use pothik_rides::Refusal;
+use pothik_traffic::{UnclearLine, UnreadableSpeeds};
 use pothik_units::{MoneyError, VehicleClass, ZoneId};
 
 use crate::MAX_STOPS;
 use crate::ports::StoreError;
+use crate::traffic::MOST_OPEN_CLOSURES;
 
 pub type CityResult<T> = Result<T, CityError>;
 
@@ -33,6 +35,18 @@ pub enum CityError {
     StopCount,
     #[error(transparent)]
     Fare(#[from] MoneyError),
+    #[error("a ride has a route once its trip has started and ended")]
+    NoFinishedTrip,
+    #[error(transparent)]
+    ClosureLine(#[from] UnclearLine),
+    #[error("a closure must end after it starts, and in the future")]
+    ClosurePeriod,
+    #[error("{MOST_OPEN_CLOSURES} closures are in force or still to come: lift some first")]
+    TooManyClosures,
+    #[error("there is no such closure")]
+    ClosureNotFound,
+    #[error(transparent)]
+    LearnedSpeeds(#[from] UnreadableSpeeds),
     #[error("too many requests are changing this ride at once: try again")]
     Contended,
     #[error("another dispatcher has taken over this city")]

@@ -13,6 +13,7 @@ mod quoting;
 mod relay;
 mod roster;
 mod tracking;
+mod traffic;
 mod transaction;
 mod upkeep;
 mod verify;
@@ -24,6 +25,10 @@ pub use guidance::Suggestion;
 pub use positions::Acknowledgement;
 pub use quoting::{MAX_STOPS, QuoteRequest, Quoted};
 pub use tracking::{Sighting, Tracking};
+pub use traffic::{
+    ClosureRequest, LearnedRecord, RoadReport, TrafficWatch, forget_learned_speeds,
+    load_learned_speeds, save_learned_speeds,
+};
 pub use transaction::{Call, Done, Idempotency};
 pub use upkeep::ANSWER_RETENTION;
 pub use verify::{Breach, Verification, verify};

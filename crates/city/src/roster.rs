@@ -3,7 +3,7 @@
 use parking_lot::RwLock;
 use pothik_fleet::{Duty, Fleet, FleetSettings};
 use pothik_rides::Driver;
-use pothik_units::{DriverId, RideId, Timestamp};
+use pothik_units::{DriverId, RideId, Timestamp, VehicleClass};
 use rustc_hash::FxHashMap;
 
 use crate::ports::{Store, StoreResult};
@@ -19,6 +19,7 @@ pub(crate) struct Roster {
 #[derive(Clone, Default)]
 pub(crate) struct Standing {
     pub(crate) version: u64,
+    pub(crate) vehicle: Option<VehicleClass>,
     pub(crate) current: Option<RideId>,
     pub(crate) next: Option<RideId>,
     /// `current` has been what it is since then.
@@ -57,7 +58,9 @@ impl Roster {
         let held = standings.entry(driver.id.clone()).or_default();
         if held.version < driver.version {
             let (current, next) = (driver.work.current_id().cloned(), driver.work.next.clone());
-            *held = Standing { version: driver.version, current, next, since: driver.since };
+            let vehicle = Some(vehicle.class.clone());
+            *held =
+                Standing { version: driver.version, vehicle, current, next, since: driver.since };
         }
     }
 

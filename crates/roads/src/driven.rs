@@ -59,10 +59,18 @@ impl Router {
         Some(self.shaped([from, to], spans, leg))
     }
 
+    /// The map's own seconds for a turn. One that is banned takes none, unless it is a U-turn.
+    pub fn base_turn_s(&self, from: EdgeId, to: EdgeId) -> f32 {
+        if to == from.reversed() {
+            return TURN_ROUND_S;
+        }
+        let graph = self.map().graph();
+        let turn = graph.turns[from.0].iter().find(|turn| graph.edge_of(turn.to_state) == to);
+        turn.map_or(0.0, |turn| turn.cost_s)
+    }
+
     fn turn(&self, from: EdgeId, to: EdgeId) -> Duration {
-        let lawful_s =
-            self.base_turns_from(from).find(|&(exit, _)| exit == to).and_then(|turn| turn.1);
-        let base_s = if to == from.reversed() { TURN_ROUND_S } else { lawful_s.unwrap_or(0.0) };
-        Duration::from_secs_f32(base_s * weight::seconds(self.metric().turn_round) / TURN_ROUND_S)
+        let scale = weight::seconds(self.metric().turn_round) / TURN_ROUND_S;
+        Duration::from_secs_f32(self.base_turn_s(from, to) * scale)
     }
 }

@@ -89,10 +89,14 @@ impl Roads {
         Ok(())
     }
 
-    /// Swaps in another map, at its own speeds times the present factor.
-    pub fn replace_map(&self, map: RoadMap) {
+    /// Swaps in another map, at its own speeds times the present factor. Before any query sees
+    /// the new roads, `prepare` may install other travel times on them.
+    pub fn replace_map(&self, map: RoadMap, prepare: impl FnOnce(&Self)) {
         let _changing = self.changing.lock();
-        self.current.store(Arc::new(Current::new(map, self.speed_factor())));
+        let current = ArcSwap::from_pointee(Current::new(map, self.speed_factor()));
+        let next = Self { current, changing: Mutex::new(()) };
+        prepare(&next);
+        self.current.store(next.current.into_inner());
     }
 }
 

@@ -106,7 +106,7 @@ impl Router {
         let mut points =
             vec![RoutePoint { position: from, elapsed: Duration::ZERO, osm_node_id: first_node }];
         let mut elapsed = Duration::ZERO;
-        for span in &spans {
+        for (number, span) in (1..).zip(&spans) {
             let edge = self.map().edge(span.edge);
             let [from_m, to_m] = [span.from_fraction, span.to_fraction]
                 .map(|fraction| f64::from(fraction) * edge.length_m());
@@ -122,6 +122,12 @@ impl Router {
                     }),
             );
             elapsed += span.travel;
+            if span.to_fraction < 1.0 && number < spans.len() {
+                // It turns round in the middle of the road.
+                let position = edge.position_at(span.to_fraction);
+                let [_, beyond] = edge.piece_at(span.to_fraction);
+                points.push(RoutePoint { position, elapsed, osm_node_id: beyond.osm_node_id });
+            }
         }
         if points.len() > 1 {
             points.pop_if(|last| last.position.distance_m(to) < SAME_POINT_M);

@@ -50,8 +50,13 @@ impl From<CityError> for ApiError {
                 Self::new(ErrorCode::UnknownVehicle, error).at("vehicle")
             }
             CityError::StopCount => Self::invalid("via", error),
+            CityError::NoFinishedTrip => Self::new(ErrorCode::NoFinishedTrip, error),
+            CityError::ClosureLine(_) => Self::invalid("along", error),
+            CityError::ClosurePeriod => Self::invalid("ends_at", error),
+            CityError::TooManyClosures => Self::new(ErrorCode::TooManyClosures, error),
+            CityError::ClosureNotFound => Self::new(ErrorCode::NotFound, error),
             CityError::Contended => Self::new(ErrorCode::Overloaded, error),
-            CityError::Fare(_) | CityError::Fenced => {
+            CityError::Fare(_) | CityError::LearnedSpeeds(_) | CityError::Fenced => {
                 tracing::error!("{error}");
                 Self::internal()
             }

@@ -13,6 +13,7 @@ mod location;
 mod problem;
 mod quote;
 mod ride;
+mod roads;
 mod schema;
 mod socket;
 mod stream;
@@ -26,6 +27,7 @@ pub use location::*;
 pub use problem::*;
 pub use quote::*;
 pub use ride::*;
+pub use roads::*;
 pub use socket::*;
 pub use stream::*;
 

@@ -50,6 +50,8 @@ error_codes! {
     409 IllegalStep "The ride's status does not allow this step",
     409 DriverBusy "The driver has a ride",
     409 DriverUnavailable "The driver cannot take this ride",
+    409 NoFinishedTrip "The ride has no finished trip",
+    409 TooManyClosures "Too many roads are closed",
     409 VersionConflict "It has changed since it was read",
     413 TooLarge "The request is too large",
     422 InvalidField "A field is missing, unknown or invalid",

@@ -1,5 +1,5 @@
 use async_trait::async_trait;
-use pothik_city::ports::{StoreResult, TripFix, TripSpan, TripStore};
+use pothik_city::ports::{StoreResult, TripFix, TripRoute, TripSpan, TripStore};
 use pothik_geo::Position;
 use pothik_units::{DriverId, RideId, Timestamp};
 use rustc_hash::FxHashMap;
@@ -10,6 +10,7 @@ use super::MemoryStore;
 pub(super) struct Trips {
     /// Sorted by [`identity`].
     fixes: FxHashMap<RideId, Vec<TripFix>>,
+    routes: FxHashMap<RideId, TripRoute>,
 }
 
 fn identity(fix: &TripFix) -> (Timestamp, (i32, i32)) {
@@ -38,6 +39,20 @@ impl TripStore for MemoryStore {
         let mut fixes = self.trips.lock().fixes.get(ride).cloned().unwrap_or_default();
         fixes.sort_by_key(|fix| fix.at);
         Ok(fixes)
+    }
+
+    async fn put_trip_route(&self, ride: &RideId, route: &TripRoute) -> StoreResult<()> {
+        let routes = &mut self.trips.lock().routes;
+        if !self.discards_traces
+            && routes.get(ride).is_none_or(|stored| stored.fix_count < route.fix_count)
+        {
+            routes.insert(ride.clone(), route.clone());
+        }
+        Ok(())
+    }
+
+    async fn trip_route(&self, ride: &RideId) -> StoreResult<Option<TripRoute>> {
+        Ok(self.trips.lock().routes.get(ride).cloned())
     }
 
     async fn trip_spans(&self, driver: &DriverId, since: Timestamp) -> StoreResult<Vec<TripSpan>> {

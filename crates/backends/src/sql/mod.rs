@@ -1,6 +1,7 @@
 //! The stores in SQL that SQLite and PostgreSQL both accept, so each statement is written once.
 
 mod accounts;
+mod closures;
 mod drivers;
 mod events;
 mod leases;

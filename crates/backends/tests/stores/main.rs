@@ -11,6 +11,7 @@ mod positions;
 mod races;
 mod random_histories;
 mod retries;
+mod traffic;
 mod trips;
 mod verify;
 mod world;

@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use pothik_city::ports::*;
 use pothik_rides::{Driver, Event, Quote, Ride, RideStatus};
+use pothik_traffic::Closure;
 use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
 use tokio::sync::Barrier;
 use tokio::time::timeout;
@@ -112,6 +113,8 @@ forward! {
     TripStore {}
     append_fixes(fixes: &[(RideId, TripFix)]) -> ();
     fixes(ride: &RideId) -> Vec<TripFix>;
+    put_trip_route(ride: &RideId, route: &TripRoute) -> ();
+    trip_route(ride: &RideId) -> Option<TripRoute>;
     trip_spans(driver: &DriverId, since: Timestamp) -> Vec<TripSpan>;
 }
 
@@ -129,4 +132,12 @@ forward! {
     release_lease(lease: u64) -> ();
     stand_by(node: &str, cities_held: u32, term: Duration) -> Candidates;
     stand_down(node: &str) -> ();
+}
+
+forward! {
+    ClosureStore {}
+    add_closure(closure: &Closure) -> ();
+    lift_closure(id: &str, now: Timestamp) -> ();
+    closure(id: &str) -> Option<Closure>;
+    open_closure_ids(now: Timestamp) -> Vec<String>;
 }

@@ -65,10 +65,12 @@ pub(crate) fn setup() -> CitySetup {
     CitySetup {
         id: "dhaka".parse().unwrap(),
         currency: "BDT".parse().unwrap(),
+        time_zone: jiff::tz::TimeZone::UTC,
         tariffs: [(VehicleClass::CAR, tariff)].into(),
         rides: Default::default(),
         positions: Default::default(),
         dispatch: Default::default(),
+        traffic: Default::default(),
         area: None,
         zones: Arc::default(),
         roads: ROADS.clone(),

@@ -1,5 +1,6 @@
 //! The narrow traits behind which outside systems sit.
 
+mod closure_store;
 mod lease_store;
 mod location_stream;
 mod push;
@@ -8,6 +9,7 @@ mod trip_store;
 
 use std::sync::Arc;
 
+pub use closure_store::ClosureStore;
 pub use lease_store::{Candidate, Candidates, LeaseStore};
 pub use location_stream::{LocationFeed, LocationStream, StreamedFix};
 pub use push::{Push, Topic, Wakeups};
@@ -15,7 +17,7 @@ pub use store::{
     Answer, Change, CommitError, DispatchRecord, Document, Placed, Receipt, RideReceipt, Store,
     StoreError, StoreResult,
 };
-pub use trip_store::{TripFix, TripSpan, TripStore};
+pub use trip_store::{TripFix, TripRoute, TripSpan, TripStore};
 
 #[derive(Clone)]
 pub struct Ports {

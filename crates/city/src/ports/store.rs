@@ -3,7 +3,7 @@ use pothik_rides::{Driver, Event, Outcome, Quote, Refusal, Ride, RideStatus};
 use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
 use serde::{Deserialize, Serialize};
 
-use super::{LeaseStore, TripStore};
+use super::{ClosureStore, LeaseStore, TripStore};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
@@ -99,7 +99,7 @@ pub struct Placed {
 /// Whatever it is asked to commit, a store refuses a second open offer, current ride or next ride for a driver,
 /// a second live assignment for a ride, a second active ride for a rider and a second ride for a quote.
 #[async_trait]
-pub trait Store: LeaseStore + TripStore + Send + Sync {
+pub trait Store: LeaseStore + TripStore + ClosureStore + Send + Sync {
     /// Returns once the change would survive a power cut.
     async fn commit(&self, change: &Change) -> Result<(), CommitError>;
 

@@ -1,5 +1,6 @@
 use async_trait::async_trait;
 use pothik_geo::{Heading, Position};
+use pothik_traffic::DrivenRoute;
 use pothik_units::{DriverId, RideId, Timestamp};
 
 use super::StoreResult;
@@ -27,6 +28,31 @@ pub struct TripSpan {
     pub until: Option<Timestamp>,
 }
 
+/// A [`DrivenRoute`] as it is stored: in whole metres, and ten-millionths of a degree.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TripRoute {
+    /// How many fixes it was made from.
+    pub fix_count: u32,
+    pub distance_m: u32,
+    pub routed_m: u32,
+    pub off_road_m: u32,
+    pub shape: Vec<Position>,
+}
+
+impl TripRoute {
+    pub(crate) fn new(fix_count: u32, driven: DrivenRoute) -> Self {
+        let [distance_m, routed_m, off_road_m] =
+            [driven.distance_m, driven.routed_m, driven.off_road_m]
+                .map(|metres| metres.round() as u32);
+        let shape = driven
+            .shape
+            .into_iter()
+            .map(Position::to_e7)
+            .map(|(lat_e7, lon_e7)| Position::from_e7(lat_e7, lon_e7));
+        Self { fix_count, distance_m, routed_m, off_road_m, shape: shape.collect() }
+    }
+}
+
 /// The part of a city's store that keeps where trips went.
 #[async_trait]
 pub trait TripStore: Send + Sync {
@@ -34,6 +60,9 @@ pub trait TripStore: Send + Sync {
     async fn append_fixes(&self, fixes: &[(RideId, TripFix)]) -> StoreResult<()>;
     /// Oldest first.
     async fn fixes(&self, ride: &RideId) -> StoreResult<Vec<TripFix>>;
+    /// Does nothing unless the route was made from more fixes than the stored one.
+    async fn put_trip_route(&self, ride: &RideId, route: &TripRoute) -> StoreResult<()>;
+    async fn trip_route(&self, ride: &RideId) -> StoreResult<Option<TripRoute>>;
     /// The driver's spans that had not ended before `since`, oldest first.
     async fn trip_spans(&self, driver: &DriverId, since: Timestamp) -> StoreResult<Vec<TripSpan>>;
 }

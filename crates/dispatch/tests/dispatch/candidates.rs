@@ -176,6 +176,6 @@ fn a_waiting_request_follows_a_change_of_speeds_and_of_map() {
     assert_eq!(eta_s(&mut town), 144.0);
     town.roads.scale_speeds(0.5);
     assert_eq!(eta_s(&mut town), 288.0);
-    town.roads.replace_map(GRID.roads().map());
+    town.roads.replace_map(GRID.roads().map(), |_| ());
     assert!((288.0..330.0).contains(&eta_s(&mut town)));
 }

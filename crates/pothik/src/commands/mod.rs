@@ -2,6 +2,7 @@
 
 mod demo;
 mod init;
+mod roads;
 mod serve;
 mod sim;
 mod token;
@@ -26,6 +27,8 @@ pub(crate) enum Command {
     Token(token::Args),
     /// Check the stored history against every invariant
     Verify(verify::Args),
+    /// Learn road speeds from past trips, and score ETAs against them
+    Roads(roads::Args),
     /// Replay trips through the dispatcher, and compare policies and fleets
     Sim(Box<sim::Args>),
 }
@@ -38,6 +41,7 @@ impl Command {
             Self::Serve(args) => serve::run(args, output),
             Self::Token(args) => token::run(args, output),
             Self::Verify(args) => verify::run(args, output),
+            Self::Roads(args) => roads::run(args, output),
             Self::Sim(args) => sim::run(*args, output),
         }
     }

@@ -24,11 +24,16 @@ const WHO_MAY: &str = "
     GET /osrm/{city}/{service}/v1/{vehicle}/{coordinates} rider driver operator admin service
     GET /v1/cities/{id}/drivers operator admin service
     GET /v1/cities/{id}/rides operator admin service
+    GET /v1/cities/{id}/roads operator admin service
+    GET /v1/cities/{id}/closures operator admin service
+    POST /v1/cities/{id}/closures operator admin
+    DELETE /v1/cities/{id}/closures/{closure_id} operator admin
     POST /v1/fare-quotes rider
     POST /v1/rides rider
     GET /v1/rider rider
     GET /v1/rides/{id} rider driver operator admin service
     GET /v1/rides/{id}/events rider driver operator admin service
+    GET /v1/rides/{id}/route rider driver operator admin service
     POST /v1/rides/{id}/cancel rider driver operator admin
     POST /v1/rides/{id}/location rider
     POST /v1/rides/{id}/arrive driver
@@ -93,6 +98,9 @@ impl Operation {
             (_, Some("location")) => json!(at(5.0, 5.0)).to_string(),
             (_, Some("assign")) => json!({"driver_id": "karim", "version": 1}).to_string(),
             (_, Some("surge")) => json!({"enabled": false}).to_string(),
+            (_, Some("closures")) => {
+                json!({"along": [at(9.5, 9.0)], "ends_at": "2999-01-01T00:00:00Z"}).to_string()
+            }
             ("PUT", Some("{id}")) => {
                 json!({"city": "dhaka", "vehicle": "car", "name": "K", "plate": "K"}).to_string()
             }

@@ -20,6 +20,7 @@ mod rides;
 mod sign_ins;
 mod sim;
 mod socket;
+mod speeds;
 mod streams;
 #[cfg(unix)]
 mod walk_through;

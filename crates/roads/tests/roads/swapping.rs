@@ -38,7 +38,7 @@ fn points_and_half_queries_outlive_their_map() {
     let [from, to] = ['a', 'd'].map(|place| old_router.snap_stop(old.at(place), 1.0).unwrap());
     let (departure, arrival) = (old_router.departure(&from), old_router.arrival(&to));
 
-    roads.replace_map(old.ways("b1c").import(&ImportOptions::default()));
+    roads.replace_map(old.ways("b1c").import(&ImportOptions::default()), |_| ());
     let router = roads.router(&VehicleClass::CAR).unwrap();
     let leg = router.leg(&from, &to).unwrap();
     assert_near(leg.distance_m, 400.0, 0.1);

@@ -5,9 +5,12 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pothik_roads::{RoadMap, Roads};
+use pothik_city::City;
+use pothik_roads::RoadMap;
+use tokio::runtime::Handle;
 
 use super::Cell;
+use crate::now;
 
 /// A new map must have a road this near most of the old one's, where trips are running.
 const SAME_ROAD_M: f64 = 100.0;
@@ -38,11 +41,11 @@ impl Cell {
         self.map_reloads.borrow().clone()
     }
 
-    pub(super) async fn keep_reloading_map(self: Arc<Self>, roads: Arc<Roads>, cache: PathBuf) {
+    pub(super) async fn keep_reloading_map(self: Arc<Self>, city: Arc<City>, cache: PathBuf) {
         let mut changes = self.map_reloads.subscribe();
         while let Ok(asked) = changes.wait_for(MapReloads::is_under_way).await.map(|it| it.asked) {
-            let (cell, roads, cache) = (self.clone(), roads.clone(), cache.clone());
-            let import = move || cell.replace_map(&roads, cache).map_err(|error| error.to_string());
+            let (cell, city, cache) = (self.clone(), city.clone(), cache.clone());
+            let import = move || cell.replace_map(&city, cache).map_err(|error| error.to_string());
             let failure = match tokio::task::spawn_blocking(import).await {
                 Ok(outcome) => outcome.err(),
                 Err(_) => Some("the import panicked".to_owned()),
@@ -55,8 +58,8 @@ impl Cell {
         }
     }
 
-    fn replace_map(&self, roads: &Roads, cache: PathBuf) -> Result<(), Box<dyn Error>> {
-        let (old, file) = (roads.map(), &self.settings.map);
+    fn replace_map(&self, city: &City, cache: PathBuf) -> Result<(), Box<dyn Error>> {
+        let (old, file) = (city.setup().roads.map(), &self.settings.map);
         // A map that is turned down must not become the one that a restart falls back on.
         let trial = cache.with_extension("trial");
         // Without the copy, an unchanged file is merely imported again.
@@ -75,7 +78,7 @@ impl Cell {
         if new.id() == old.id() {
             tracing::info!("{}: {} has not changed", self.id, file.display());
         } else {
-            roads.replace_map(new.clone());
+            Handle::current().block_on(city.replace_map(new.clone(), now()));
             tracing::info!("{} has a new map: {}", self.id, new.report());
         }
         Ok(())

@@ -19,6 +19,8 @@ use tokio::sync::watch;
 use crate::http::{ApiError, ApiResult};
 use crate::{CitySettings, Config, ConfigError};
 
+pub(crate) use tasks::computing;
+
 /// How long a request waits for a city that is still opening its map.
 const START_PATIENCE: Duration = Duration::from_secs(10);
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use pothik_city::{City, CityDispatcher, CityResult};
+use tokio::sync::watch;
 use tokio::time::{Interval, MissedTickBehavior};
 
 use crate::now;
@@ -14,12 +15,14 @@ use crate::now;
 const DEADLINES_EVERY: Duration = Duration::from_millis(200);
 const EXPIRY_EVERY: Duration = Duration::from_secs(2);
 const PURGE_EVERY: Duration = Duration::from_secs(60);
+const TRAFFIC_EVERY: Duration = Duration::from_secs(1);
 /// For retries: commits wake the relay themselves.
 const RELAY_AT_LEAST_EVERY: Duration = Duration::from_secs(1);
 
 /// Call it inside the city's runtime, with which the tasks end.
-pub(super) fn spawn_all(city: &Arc<City>) {
+pub(super) fn spawn_all(city: &Arc<City>, lease: watch::Receiver<Option<u64>>) {
     tokio::spawn(relay(city.clone()));
+    tokio::spawn(watch_traffic(city.clone(), lease));
     repeat(
         city,
         "deadlines",
@@ -59,7 +62,24 @@ async fn relay(city: Arc<City>) {
     }
 }
 
-pub(super) async fn dispatch(city: &City) {
+async fn watch_traffic(city: Arc<City>, lease: watch::Receiver<Option<u64>>) {
+    let (mut guard, mut ticks) = (Guard::new(&city, "traffic"), ticks(TRAFFIC_EVERY));
+    let mut traffic = city.watch_traffic(now());
+    loop {
+        ticks.tick().await;
+        let lease = *lease.borrow();
+        guard.run(computing(traffic.step(&city, lease, now()))).await;
+    }
+}
+
+/// Runs work that computes for long without yielding, once the worker's other tasks have moved to another thread.
+pub(crate) async fn computing<T>(work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    std::future::poll_fn(|context| tokio::task::block_in_place(|| work.as_mut().poll(context)))
+        .await
+}
+
+pub(super) async fn dispatch(city: &City, lease: watch::Sender<Option<u64>>) {
     let (mut guard, mut ticks) =
         (Guard::new(city, "dispatch"), ticks(city.setup().dispatch.window));
     let mut held: Option<CityDispatcher> = None;
@@ -78,6 +98,7 @@ pub(super) async fn dispatch(city: &City) {
             report
         };
         guard.run(window).await;
+        lease.send_replace(held.as_ref().map(CityDispatcher::lease));
     }
 }
 

@@ -53,13 +53,13 @@ impl Cell {
             retry = LONGEST_RETRY.min(retry * 2);
         };
         let _inside = runtime.enter();
-        tasks::spawn_all(&city);
-        let (roads, cache) = (city.setup().roads.clone(), config.map_cache(&self.id));
-        tokio::spawn(self.clone().keep_reloading_map(roads, cache));
+        let lease = tokio::sync::watch::Sender::new(None);
+        tasks::spawn_all(&city, lease.subscribe());
+        tokio::spawn(self.clone().keep_reloading_map(city.clone(), config.map_cache(&self.id)));
         self.state.send_replace(CellState::Running(city.clone(), runtime.handle().clone()));
         tracing::info!("{} is running", self.id);
         // Not on a worker: a window may compute for a long time without yielding.
-        runtime.block_on(stopped.run_until_cancelled(tasks::dispatch(&city)));
+        runtime.block_on(stopped.run_until_cancelled(tasks::dispatch(&city, lease)));
     }
 
     fn open(&self, config: &Config, runtime: &Runtime) -> Result<City, Box<dyn Error>> {

@@ -11,6 +11,7 @@ use pothik_fleet::{FleetSettings, InvalidSetting};
 use pothik_geo::{Area, BoundingBox};
 use pothik_rides::{RideSettings, Tariff};
 use pothik_roads::{DriveOn, ImportOptions, RoadMap, Roads, TravelMode, VehicleProfile};
+use pothik_traffic::TrafficSettings;
 use pothik_units::{CityId, Currency, VehicleClass};
 use serde::{Deserialize, Deserializer};
 
@@ -51,6 +52,8 @@ pub struct CitySettings {
     pub positions: FleetSettings,
     #[serde(default)]
     pub dispatch: DispatchSettings,
+    #[serde(default)]
+    pub traffic: TrafficSettings,
 }
 
 /// How a class differs from what its name suggests.
@@ -154,10 +157,12 @@ impl CitySettings {
         Ok(CitySetup {
             id,
             currency: self.currency,
+            time_zone: self.timezone.clone(),
             tariffs: self.tariffs.clone(),
             rides: self.rides.clone(),
             positions: self.positions.clone(),
             dispatch: self.dispatch.clone(),
+            traffic: self.traffic,
             area: self.read_area()?,
             zones: Arc::new(self.read_zones()?),
             roads,
@@ -199,6 +204,7 @@ impl CitySettings {
                 .map_err(|error| named(&format!("vehicles.{class}."), error))?;
         }
         self.rides.validate().map_err(|problem| format!("rides.{problem}"))?;
+        self.traffic.validate().map_err(|problem| format!("traffic.{problem}"))?;
         self.positions.validate().map_err(|error| named("positions.", error))?;
         self.dispatch.validate().map_err(|error| named("dispatch.", error))
     }

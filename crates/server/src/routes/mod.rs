@@ -10,6 +10,7 @@ mod nearby;
 mod openapi;
 mod quotes;
 mod rides;
+mod roads;
 mod sign_ins;
 mod staff;
 mod streams;
@@ -67,6 +68,10 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(staff::list_rides))
         .routes(routes!(staff::assign_ride))
         .routes(routes!(staff::explain_dispatch))
+        .routes(routes!(roads::get_driven_route))
+        .routes(routes!(roads::get_road_conditions))
+        .routes(routes!(roads::close_road, roads::list_closures))
+        .routes(routes!(roads::lift_closure))
         .route(osrm::ALL_PATHS, get(osrm::answer))
         .split_for_parts();
     let router = router.layer(Extension(openapi::Document::new(document)));

@@ -24,6 +24,7 @@ pub(super) enum Action {
     DispatchWindow,
     ApplyDeadlines,
     ExpirePositions,
+    WatchTraffic,
     TakeFixes {
         cars: Vec<usize>,
     },

@@ -10,10 +10,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pothik_backends::{MemoryStore, in_process_ports};
-use pothik_city::{City, CityDispatcher, CityResult, CitySetup};
+use pothik_city::{City, CityDispatcher, CityResult, CitySetup, TrafficWatch};
 use pothik_dispatch::Move;
 use pothik_rides::{Event, EventKind};
-use pothik_roads::Router;
+use pothik_roads::{Roads, Router};
 use pothik_units::{DriverId, RideId, Timestamp, VehicleClass};
 use rustc_hash::FxHashMap;
 
@@ -28,6 +28,7 @@ use riders::Rider;
 
 const DEADLINES_EVERY: Duration = Duration::from_millis(250);
 const EXPIRY_EVERY: Duration = Duration::from_secs(5);
+const TRAFFIC_EVERY: Duration = Duration::from_secs(1);
 /// Files give whole seconds. Windows close between them, so that nobody is matched on the instant.
 const WINDOW_OFFSET: Duration = Duration::from_millis(500);
 /// With no ride under way and none booked for this long, the clock jumps ahead.
@@ -70,6 +71,9 @@ struct World<'a> {
     on_request_ended: &'a dyn Fn(),
     city: City,
     dispatcher: CityDispatcher,
+    /// Only with live traffic.
+    traffic: Option<TrafficWatch>,
+    /// The speeds at which cars truly drive, whatever the city comes to believe.
     router: Router,
     now: Timestamp,
     agenda: Agenda,
@@ -89,12 +93,19 @@ impl<'a> World<'a> {
         let requests = scenario.requests;
         let now = requests[0].at - scenario.warm_up();
         let ports = in_process_ports(Arc::new(MemoryStore::without_traces()));
-        let setup = CitySetup { seed: scenario.seed, ..scenario.setup.clone() };
+        let mut setup = CitySetup { seed: scenario.seed, ..scenario.setup.clone() };
+        if setup.traffic.live {
+            // The run changes their speeds, so it cannot share them with others.
+            let own = Roads::new(setup.roads.map());
+            own.scale_speeds(setup.roads.speed_factor());
+            setup.roads = Arc::new(own);
+        }
         let city = City::open(setup, ports, now).await?;
         let mut world = Self {
             scenario,
             on_request_ended,
             dispatcher: city.take_dispatch(now).await?,
+            traffic: city.setup().traffic.live.then(|| city.watch_traffic(now)),
             router: city.router(scenario.vehicle)?,
             city,
             now,
@@ -116,6 +127,9 @@ impl<'a> World<'a> {
         world.agenda.add(requests[0].at, Action::Appear { rider: 0 });
         for action in [Action::ApplyDeadlines, Action::DispatchWindow, Action::ExpirePositions] {
             world.agenda.add(now + WINDOW_OFFSET, action);
+        }
+        if world.traffic.is_some() {
+            world.agenda.add(now + WINDOW_OFFSET, Action::WatchTraffic);
         }
         Ok(world)
     }
@@ -147,6 +161,12 @@ impl<'a> World<'a> {
             Action::ApplyDeadlines => {
                 self.agenda.add(now + DEADLINES_EVERY, action);
                 self.city.apply_deadlines(now).await?;
+            }
+            Action::WatchTraffic => {
+                self.agenda.add(now + TRAFFIC_EVERY, action);
+                if let Some(traffic) = &mut self.traffic {
+                    traffic.step(&self.city, Some(self.dispatcher.lease()), now).await?;
+                }
             }
             Action::ExpirePositions => {
                 self.agenda.add(now + EXPIRY_EVERY, action);

@@ -23,10 +23,12 @@ impl Grid {
         let setup = CitySetup {
             id: "grid".parse().unwrap(),
             currency: "USD".parse().unwrap(),
+            time_zone: jiff::tz::TimeZone::UTC,
             tariffs: [(VehicleClass::CAR, Tariff { base, per_km, per_minute, minimum })].into(),
             rides: Default::default(),
             positions: Default::default(),
             dispatch: DispatchSettings { policy, ..Default::default() },
+            traffic: pothik_traffic::TrafficSettings { live: false, ..Default::default() },
             area: None,
             zones: Arc::default(),
             roads: roads.clone(),

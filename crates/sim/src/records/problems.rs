@@ -86,6 +86,9 @@ pub enum SkipReason {
     ShortTrace,
     OffMap,
     NoRoute,
+    NoDuration,
+    OddDuration,
+    OddSpeed,
 }
 
 impl SkipReason {
@@ -100,6 +103,9 @@ impl SkipReason {
             Self::SwappedCoordinates => "latitude and longitude swapped",
             Self::ShortTrace => "fewer than two points",
             Self::OffMap => "too far from the map's roads",
+            Self::NoDuration => "no duration or drop-off time, or an end before the start",
+            Self::OddDuration => "too short or too long a trip",
+            Self::OddSpeed => "too slow or too fast to be one trip between its ends",
             Self::NoRoute => "no road leads from pickup to drop-off",
         }
     }
@@ -146,6 +152,10 @@ impl Skipped {
         self.0.get(&reason).map_or(0, |tally| tally.rows)
     }
 
+    pub fn counts(&self) -> impl Iterator<Item = (SkipReason, u64)> {
+        self.0.iter().map(|(reason, tally)| (*reason, tally.rows))
+    }
+
     pub fn total(&self) -> u64 {
         self.0.values().map(|tally| tally.rows).sum()
     }
@@ -170,7 +180,7 @@ impl fmt::Display for Skipped {
 
 impl Serialize for Skipped {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(reason, tally)| (reason, tally.rows)))
+        serializer.collect_map(self.counts())
     }
 }
 

@@ -18,6 +18,8 @@ use pothik_units::Timestamp;
 
 use lattice::Lattice;
 
+pub(crate) use observation::{Observation, gather};
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TraceFix {
     pub position: Position,
@@ -86,7 +88,7 @@ impl Matching {
 /// Matches fixes that are in time order. The result depends on the map and the router's class
 /// alone, never on its speeds or closures.
 pub fn match_trace(router: &Router, trace: &[TraceFix], gaps: Gaps) -> Vec<Matching> {
-    let observations = observation::gather(trace, gaps);
+    let observations = gather(trace, gaps);
     let mut lattice = Lattice::new(router, &observations, gaps);
     (0..observations.len()).for_each(|index| lattice.observe(index));
     let histories = lattice.best_histories();

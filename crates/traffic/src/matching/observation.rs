@@ -18,7 +18,7 @@ const FIXES_OF_A_STAND: u32 = 3;
 
 /// Consecutive fixes at one place.
 #[derive(Clone, Debug)]
-pub(super) struct Observation {
+pub(crate) struct Observation {
     /// Places in the trace, jumps included.
     pub fixes: Range<usize>,
     /// The mean of the fixes, jumps left out.
@@ -61,31 +61,32 @@ impl Observation {
         self.sigma_m.max(UNKNOWN_SIGMA_M) * sigmas
     }
 
-    fn holds(&self, fix: &TraceFix) -> bool {
-        straight_m(self.position, fix.position) <= self.spread_m()
-    }
-
-    fn absorb(&mut self, index: usize, fix: &TraceFix) {
-        self.count += 1;
-        self.position = self.position.towards(fix.position, 1.0 / f64::from(self.count));
-        self.fixes.end = index + 1;
-        self.last_at = fix.at;
-        self.heading = None;
-    }
-
-    /// How many of the fixes that follow it are a jump, if the one after those is here again.
-    fn rejoined_after(&self, following: &[TraceFix], gaps: Gaps) -> Option<usize> {
+    /// Whether `later` is this place again, and whatever came between was a jump.
+    fn is_rejoined(&self, between: &[Self], later: &Self, gaps: Gaps) -> bool {
         let (most_fixes, longest) = LONGEST_JUMP;
-        let looked_at = if self.count < FIXES_OF_A_STAND { 1 } else { most_fixes + 1 };
-        let jumped = following.iter().take(looked_at).position(|fix| self.holds(fix))?;
-        let at = following[jumped].at;
-        let is_brief = jumped <= 1 || !Gaps::SplitOver(longest).splits(self.last_at, at);
-        (is_brief && !gaps.splits(self.last_at, at)).then_some(jumped)
+        let jumped: u32 = between.iter().map(|observation| observation.count).sum();
+        let is_brief =
+            jumped == 1 || !Gaps::SplitOver(longest).splits(self.last_at, later.first_at);
+        let is_jump = self.count + later.count > FIXES_OF_A_STAND
+            && jumped as usize <= most_fixes
+            && is_brief;
+        (between.is_empty() || is_jump)
+            && !gaps.splits(self.last_at, later.first_at)
+            && straight_m(self.position, later.position) <= self.spread_m().max(later.spread_m())
+    }
+
+    fn absorb(&mut self, later: Self) {
+        self.count += later.count;
+        self.position =
+            self.position.towards(later.position, f64::from(later.count) / f64::from(self.count));
+        self.fixes.end = later.fixes.end;
+        self.last_at = later.last_at;
+        self.heading = None;
     }
 }
 
 impl Gaps {
-    pub(super) fn splits(self, from: Option<Timestamp>, to: Option<Timestamp>) -> bool {
+    pub(crate) fn splits(self, from: Option<Timestamp>, to: Option<Timestamp>) -> bool {
         matches!((self, from, to), (Self::SplitOver(longest), Some(from), Some(to)) if to.since(from) > longest)
     }
 }
@@ -95,21 +96,21 @@ pub(super) fn straight_m(from: Position, to: Position) -> f32 {
     (east_m * east_m + north_m * north_m).sqrt() as f32
 }
 
-pub(super) fn gather(trace: &[TraceFix], gaps: Gaps) -> Vec<Observation> {
+pub(crate) fn gather(trace: &[TraceFix], gaps: Gaps) -> Vec<Observation> {
     let mut observations: Vec<Observation> = Vec::with_capacity(trace.len());
-    let mut index = 0;
-    while let Some(fix) = trace.get(index) {
-        let joined = observations
-            .last_mut()
-            .and_then(|last| Some((last.rejoined_after(&trace[index..], gaps)?, last)));
-        match joined {
-            Some((jumped, last)) => {
-                index += jumped;
-                last.absorb(index, &trace[index]);
-            }
-            None => observations.push(Observation::new(index, fix)),
+    for (index, fix) in trace.iter().enumerate() {
+        let mut latest = Observation::new(index, fix);
+        while let Some(place) =
+            (0..observations.len()).rev().take(LONGEST_JUMP.0 + 1).find(|&place| {
+                observations[place].is_rejoined(&observations[place + 1..], &latest, gaps)
+            })
+        {
+            let mut earlier = observations.swap_remove(place);
+            observations.truncate(place);
+            earlier.absorb(latest);
+            latest = earlier;
         }
-        index += 1;
+        observations.push(latest);
     }
     observations
 }

@@ -1,6 +1,5 @@
 //! Turns the best history into stretches of road, and gives every fix its place along them.
 
-use pothik_geo::Position;
 use pothik_roads::{EdgeId, Router, Stretch};
 
 use super::lattice::History;
@@ -33,6 +32,12 @@ impl Piece {
     }
 }
 
+struct Placed {
+    index: usize,
+    alternatives: u32,
+    along_m: f64,
+}
+
 /// `None` for a history of a single fix.
 pub(super) fn place(
     router: &Router,
@@ -41,25 +46,29 @@ pub(super) fn place(
     history: &History<'_>,
 ) -> Option<Matching> {
     let Followed { mut pieces, reached } = follow(router, history)?;
-    let mut placed = Vec::new();
-    for (&(step, _), &(piece, along_m)) in history.iter().zip(&reached) {
-        let observation = &observations[step.observation];
-        let edge = router.map().edge(step.edge);
-        let [behind, ahead] = edge.piece_at(pieces[piece].fraction_at(along_m));
-        let on_road_m = f64::from(step.along_m) - behind.along_m;
+    let (mut placed, mut spreads_m) = (Vec::new(), [0.0; 2]);
+    for (number, (&(step, _), &(piece, along_m))) in history.iter().zip(&reached).enumerate() {
+        let (observation, first) = (&observations[step.observation], placed.len());
+        let [behind, ahead] =
+            router.map().edge(step.edge).piece_at(pieces[piece].fraction_at(along_m));
         for index in observation.fixes.clone() {
             let position = trace[index].position;
             if straight_m(observation.position, position) <= observation.search_radius_m() {
-                let ahead_m = if observation.count > 1 {
-                    projected_m(behind.position, ahead.position, position) - on_road_m
-                } else {
-                    0.0
-                };
-                placed.push((index, step.alternatives, along_m + ahead_m));
+                let offset = observation.position.east_north_m(position);
+                let along_m =
+                    along_m + projected_m(offset, behind.position.east_north_m(ahead.position));
+                placed.push(Placed { index, alternatives: step.alternatives, along_m });
+            }
+        }
+        for (spread_m, end) in spreads_m.iter_mut().zip([0, history.len() - 1]) {
+            if number == end {
+                *spread_m = driven_from_mean_m(&placed[first..], observation.sigma_m);
             }
         }
     }
-    let mut alongs_m: Vec<f64> = placed.iter().map(|&(.., along_m)| along_m).collect();
+    // A slow vehicle was driving during its first and last observations too.
+    let lead_m = lengthen(&mut pieces, spreads_m);
+    let mut alongs_m: Vec<f64> = placed.iter().map(|fix| fix.along_m + lead_m).collect();
     never_falling(&mut alongs_m);
     let distance_m = pieces.last()?.until_m();
     if distance_m > 2.0 * SLIVER_M {
@@ -68,13 +77,14 @@ pub(super) fn place(
 
     let last = placed.len().checked_sub(1).filter(|&last| last > 0)?;
     (alongs_m[0], alongs_m[last]) = (0.0, distance_m);
-    let fixes = placed.iter().zip(alongs_m).map(|(&(index, alternatives, _), along_m)| {
-        let along_m = along_m.clamp(0.0, distance_m);
-        let stretch =
-            pieces.partition_point(|piece| piece.until_m() < along_m).min(pieces.len() - 1);
-        let point = router.point_on(pieces[stretch].edge, pieces[stretch].fraction_at(along_m));
-        MatchedFix { index, point, stretch, along_m, alternatives }
-    });
+    let fixes =
+        placed.iter().zip(alongs_m).map(|(&Placed { index, alternatives, .. }, along_m)| {
+            let along_m = along_m.clamp(0.0, distance_m);
+            let stretch =
+                pieces.partition_point(|piece| piece.until_m() < along_m).min(pieces.len() - 1);
+            let point = router.point_on(pieces[stretch].edge, pieces[stretch].fraction_at(along_m));
+            MatchedFix { index, point, stretch, along_m, alternatives }
+        });
     let stretches = pieces.iter().map(|piece| Stretch {
         edge: piece.edge,
         from_fraction: piece.fraction_at(piece.before_m),
@@ -82,7 +92,7 @@ pub(super) fn place(
     });
     let surprise =
         history.iter().map(|(step, _)| step.surprise).sum::<f32>() / history.len() as f32;
-    let kept = placed.len() as f32 / (placed[last].0 - placed[0].0 + 1) as f32;
+    let kept = placed.len() as f32 / (placed[last].index - placed[0].index + 1) as f32;
     let confidence = kept / (1.0 + (surprise.max(0.0) / DOUBTFUL_SURPRISE).powi(3));
     Some(Matching {
         fixes: fixes.collect(),
@@ -127,10 +137,29 @@ fn follow(router: &Router, history: &History<'_>) -> Option<Followed> {
     Some(Followed { pieces, reached })
 }
 
-/// How far `position` lies past `from`, on the line through `from` and `to`.
-fn projected_m(from: Position, to: Position, position: Position) -> f64 {
-    let (line, offset) = (from.east_north_m(to), from.east_north_m(position));
+/// How far `offset` leads in the direction of `line`. Both are metres east and north.
+fn projected_m(offset: (f64, f64), line: (f64, f64)) -> f64 {
     (line.0 * offset.0 + line.1 * offset.1) / line.0.hypot(line.1).max(1e-6)
+}
+
+/// How far a vehicle drove on either side of the mean of these fixes, by a straight line fitted
+/// to them. Zero where noise could have drawn that line.
+fn driven_from_mean_m(fixes: &[Placed], sigma_m: f32) -> f64 {
+    let middle = (fixes.len() as f64 - 1.0) / 2.0;
+    let steps = || (0..fixes.len()).map(|number| number as f64 - middle);
+    let squares: f64 = steps().map(|step| step * step).sum();
+    let trend: f64 = steps().zip(fixes).map(|(step, fix)| step * fix.along_m).sum();
+    if trend > 2.0 * f64::from(sigma_m) * squares.sqrt() { trend / squares * middle } else { 0.0 }
+}
+
+/// Adds metres before the start and after the end, as far as their edges go. Returns the former.
+fn lengthen(pieces: &mut [Piece], [before_m, after_m]: [f64; 2]) -> f64 {
+    let lead_m = before_m.min(pieces[0].from_m);
+    pieces[0].from_m -= lead_m;
+    pieces[1..].iter_mut().for_each(|piece| piece.before_m += lead_m);
+    let last = &mut pieces[pieces.len() - 1];
+    last.to_m = (last.to_m + after_m).min(last.edge_m);
+    lead_m
 }
 
 /// The nearest sequence that never falls: neighbours that are out of order share their mean.

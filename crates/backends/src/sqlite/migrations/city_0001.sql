@@ -189,3 +189,24 @@ CREATE TABLE trip_fixes (
   plausible INTEGER NOT NULL,
   PRIMARY KEY (ride_id, phone_at, lat_e7, lon_e7)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE trip_routes (
+  ride_id TEXT PRIMARY KEY,
+  fix_count INTEGER NOT NULL,
+  distance_m INTEGER NOT NULL,
+  routed_m INTEGER NOT NULL,
+  off_road_m INTEGER NOT NULL,
+  shape BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE road_closures (
+  id TEXT PRIMARY KEY,
+  starts_at INTEGER NOT NULL,
+  ends_at INTEGER NOT NULL,
+  lifted_at INTEGER,
+  created_by TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  reason TEXT NOT NULL,
+  roads TEXT NOT NULL
+) STRICT;
+CREATE INDEX open_road_closures ON road_closures (ends_at, id) WHERE lifted_at IS NULL;

@@ -28,6 +28,9 @@ pub(crate) struct Args {
     /// The median trip's mean speed [default: as the trips' durations imply]
     #[arg(long, value_name = "V", value_parser = within(2.0..=150.0))]
     pub(super) speed_kmh: Option<f64>,
+    /// Match the cars' fixes to the roads, and dispatch on the live speeds that they show
+    #[arg(long)]
+    pub(super) live_traffic: bool,
     /// Decides where cars start, and every other draw
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub(super) seed: u64,

@@ -116,6 +116,7 @@ fn city_settings(args: &Args) -> anyhow::Result<(CityId, CitySettings)> {
             args.vehicle
         )));
     }
+    city.traffic.live = args.live_traffic;
     city.tariffs.retain(|class, _| *class == args.vehicle);
     Ok((id, city))
 }

@@ -1,0 +1,143 @@
+//! The consumer of a city's location stream and event feed.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use pothik_rides::{Event, EventKind};
+use pothik_traffic::Probes;
+use pothik_units::{RideId, Timestamp};
+
+use super::driven::trace_fix;
+use crate::ports::{LocationFeed, Placed, StreamedFix};
+use crate::{City, CityError, CityResult};
+
+/// How far the feed has been followed, so that trips which end while no server runs get their routes.
+const CURSOR: &str = "trip_routes_cursor";
+const EVENTS_PER_STEP: u32 = 4096;
+/// A trip's last fixes follow its end by about this long. One that is older on arrival is late.
+const FIXES_SETTLE_IN: Duration = Duration::from_secs(5);
+/// Past this, a route is mended when it is next read.
+const MOST_LATE_RIDES: usize = 10_000;
+
+/// Every node runs one, so that whichever takes over the city has its drivers' latest fixes.
+pub struct TrafficWatch {
+    fixes: Box<dyn LocationFeed>,
+    probes: Probes,
+    lease: Option<u64>,
+    /// `None` until it has been read from the store.
+    cursor: Option<u64>,
+    /// Rides that have had late fixes, each with the time of the latest.
+    late_rides: BTreeMap<RideId, Timestamp>,
+}
+
+impl City {
+    pub fn watch_traffic(&self, now: Timestamp) -> TrafficWatch {
+        let probes = Probes::new(self.setup.traffic, now);
+        TrafficWatch {
+            fixes: self.location_stream().subscribe(),
+            probes,
+            lease: None,
+            cursor: None,
+            late_rides: BTreeMap::new(),
+        }
+    }
+}
+
+impl TrafficWatch {
+    /// Call it about once a second, with the dispatcher's lease if this node holds it. Only that
+    /// node writes. One part's failure holds up no other.
+    pub async fn step(
+        &mut self,
+        city: &City,
+        lease: Option<u64>,
+        now: Timestamp,
+    ) -> CityResult<()> {
+        if std::mem::replace(&mut self.lease, lease) != lease {
+            self.cursor = None;
+        }
+        self.take_fixes(city, now);
+        let followed = self.follow_feed(city, now).await;
+        let mended = self.mend_late_routes(city, now).await;
+        let measured = match self.probes.close_window(&city.setup.roads, now) {
+            Some(window) => city.add_window(&window, lease, now).await,
+            None => Ok(()),
+        };
+        city.refresh_roads(now).await.and(followed).and(mended).and(measured)?;
+        city.road_state.0.lock().await.learned_fault.clone().map_or(Ok(()), Err)
+    }
+
+    fn take_fixes(&mut self, city: &City, now: Timestamp) {
+        for StreamedFix { driver, ride, fix } in
+            self.fixes.drain().into_iter().filter(|streamed| streamed.fix.plausible)
+        {
+            if city.setup.traffic.live {
+                self.probes.add(&driver, ride.is_some(), trace_fix(&fix), || {
+                    city.roster.standing(&driver).vehicle
+                });
+            }
+            if let Some(ride) = ride.filter(|_| {
+                now.since(fix.at) > FIXES_SETTLE_IN && self.late_rides.len() < MOST_LATE_RIDES
+            }) {
+                self.late_rides.insert(ride, now);
+            }
+        }
+    }
+
+    async fn follow_feed(&mut self, city: &City, now: Timestamp) -> CityResult<()> {
+        let start = match self.cursor {
+            Some(cursor) => cursor,
+            None => city
+                .store()
+                .document(CURSOR)
+                .await?
+                .and_then(|json| serde_json::from_slice(&json).ok())
+                .unwrap_or(0),
+        };
+        let mut events = city.store().feed(start, EVENTS_PER_STEP).await?;
+        events.truncate(
+            events.iter().take_while(|placed| placed.event.at + FIXES_SETTLE_IN <= now).count(),
+        );
+        let mut ended = Vec::new();
+        for Placed { event: Event { kind, at, ride, driver, .. }, .. } in &events {
+            use EventKind::{Arrived, Cancelled, Completed, Started, StopLeft, StopReached};
+            if let (Arrived | Started | StopReached | StopLeft | Completed, Some(driver)) =
+                (kind, driver)
+            {
+                self.probes.note_kerb_time(driver, *at);
+            }
+            ended.extend(
+                ride.as_ref()
+                    .filter(|_| matches!(kind, Completed | Cancelled))
+                    .map(|ride| ride.id.clone()),
+            );
+        }
+        let end = events.last().map_or(start, |last| last.cursor);
+        if let Some(lease) = self.lease.filter(|_| !ended.is_empty()) {
+            store_routes(city, &ended).await?;
+            city.put_document_under(lease, CURSOR, end.to_string().into_bytes()).await?;
+        }
+        self.cursor = Some(end);
+        Ok(())
+    }
+
+    async fn mend_late_routes(&mut self, city: &City, now: Timestamp) -> CityResult<()> {
+        let settled = self.late_rides.extract_if(.., |_, latest| *latest + FIXES_SETTLE_IN <= now);
+        let rides: Vec<_> = settled.map(|(ride, _)| ride).collect();
+        if self.lease.is_some() { store_routes(city, &rides).await } else { Ok(()) }
+    }
+}
+
+/// Several at once, so that they share syncs.
+async fn store_routes(city: &City, rides: &[RideId]) -> CityResult<()> {
+    let store_route = async |id| {
+        let Some(ride) = city.store().ride(id).await? else { return Ok(()) };
+        match city.driven_route(&ride).await {
+            Ok(_) | Err(CityError::NoFinishedTrip | CityError::UnknownVehicle { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
+    };
+    for rides in rides.chunks(32) {
+        futures_util::future::try_join_all(rides.iter().map(store_route)).await?;
+    }
+    Ok(())
+}
