@@ -1,10 +1,13 @@
 //! One folder for each outside system. Internal to Pothik: no stable API.
 
 mod in_process;
+mod location;
 mod memory;
+mod postgres;
 mod sql;
 mod sqlite;
 
 pub use in_process::{InProcessPush, InProcessStream, in_process_ports};
+pub use location::{OpenError, SharedDatabase, StoreLocation};
 pub use memory::MemoryStore;
-pub use sqlite::{OpenError, open_sqlite_accounts, open_sqlite_city};
+pub use postgres::{Moved, PostgresUrl};

@@ -133,6 +133,11 @@ impl City {
         driver.ok_or_else(|| Refusal::DriverNotFound { driver: id.clone() }.into())
     }
 
+    /// From memory, so it may lag the store by a moment.
+    pub fn has_driver(&self, id: &DriverId) -> bool {
+        self.roster.standing(id).is_registered
+    }
+
     /// Brings the hot lane in step with a driver's row.
     pub(crate) fn note_driver(&self, driver: &Driver) {
         self.roster.note(driver);

@@ -20,6 +20,7 @@ pub(crate) struct Roster {
 pub(crate) struct Standing {
     pub(crate) version: u64,
     pub(crate) vehicle: Option<VehicleClass>,
+    pub(crate) is_registered: bool,
     pub(crate) current: Option<RideId>,
     pub(crate) next: Option<RideId>,
     /// `current` has been what it is since then.
@@ -59,8 +60,14 @@ impl Roster {
         if held.version < driver.version {
             let (current, next) = (driver.work.current_id().cloned(), driver.work.next.clone());
             let vehicle = Some(vehicle.class.clone());
-            *held =
-                Standing { version: driver.version, vehicle, current, next, since: driver.since };
+            *held = Standing {
+                version: driver.version,
+                is_registered: !driver.retired,
+                vehicle,
+                current,
+                next,
+                since: driver.since,
+            };
         }
     }
 

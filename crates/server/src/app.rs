@@ -25,6 +25,7 @@ use crate::{Config, now};
 
 /// How long one city's store may hold up a request that has other cities to ask.
 pub(crate) const OTHER_CITY_PATIENCE: Duration = Duration::from_secs(2);
+const ACCOUNTS_PATIENCE: Duration = Duration::from_millis(500);
 
 pub(crate) type Shared = State<Arc<App>>;
 
@@ -74,12 +75,38 @@ impl App {
         self.city_in_id(grant, &ride.city(), Refusal::RideNotFound).await
     }
 
+    /// Each driver's city. While the accounts do not answer, the running cities say which drivers are theirs.
+    pub(crate) async fn cities_of(&self, drivers: &[&DriverId]) -> ApiResult<Vec<Option<CityId>>> {
+        let mut lookup = std::pin::pin!(self.accounts.cities_of(drivers));
+        let failure = match tokio::time::timeout(ACCOUNTS_PATIENCE, &mut lookup).await {
+            Ok(Ok(cities)) => return Ok(cities),
+            Ok(Err(error)) => Some(error),
+            Err(_) => None,
+        };
+        let running: Vec<_> = self.cells.values().filter_map(|cell| cell.running()).collect();
+        let city_of = |driver: &&DriverId| {
+            Some(running.iter().find(|city| city.has_driver(driver))?.setup().id.clone())
+        };
+        let cities: Vec<_> = drivers.iter().map(city_of).collect();
+        if cities.iter().any(Option::is_some) {
+            return Ok(cities);
+        }
+        match failure {
+            Some(error) => Err(error.into()),
+            None => Ok(lookup.await?),
+        }
+    }
+
+    async fn city_of(&self, driver: &DriverId) -> ApiResult<Option<CityId>> {
+        Ok(self.cities_of(&[driver]).await?.pop().flatten())
+    }
+
     pub(crate) async fn driver_cell(
         &self,
         grant: &Grant,
         driver: &DriverId,
     ) -> ApiResult<&Arc<Cell>> {
-        let city = self.accounts.city_of(driver).await?.ok_or_else(|| {
+        let city = self.city_of(driver).await?.ok_or_else(|| {
             let mend = format!("an admin must first PUT /v1/drivers/{driver}");
             ApiError::new(ErrorCode::DriverNotRegistered, mend)
         })?;
@@ -97,7 +124,7 @@ impl App {
         match grant.role {
             Role::Rider => self.riders_ride(grant).await,
             Role::Driver => {
-                let Some(city) = self.accounts.city_of(&grant.subject.as_driver()).await? else {
+                let Some(city) = self.city_of(&grant.subject.as_driver()).await? else {
                     return Ok(None);
                 };
                 let city = self.named_cell(grant, &city)?.city().await?;
@@ -109,12 +136,15 @@ impl App {
         }
     }
 
+    pub(crate) fn patience_with_each_city(&self, grant: &Grant) -> Duration {
+        let is_alone = self.cells_for(grant).count() == 1;
+        if is_alone { self.config.http.request_timeout } else { OTHER_CITY_PATIENCE }
+    }
+
     /// Cities that cannot answer are passed over, unless none can.
     async fn riders_ride(&self, grant: &Grant) -> ApiResult<Option<(Arc<City>, Ride)>> {
         let rider = grant.subject.as_rider();
-        let is_alone = self.cells_for(grant).count() == 1;
-        let patience =
-            if is_alone { self.config.http.request_timeout } else { OTHER_CITY_PATIENCE };
+        let patience = self.patience_with_each_city(grant);
         let ask = |cell: &Arc<Cell>| {
             let (cell, rider) = (cell.clone(), &rider);
             async move {

@@ -20,7 +20,7 @@ use pothik_units::Timestamp;
 
 pub use config::{CitySettings, Config, ConfigError};
 pub use http::bind;
-pub use server::{Server, StartError};
+pub use server::{Server, StartError, lock_data_dir};
 
 /// The server's clock, which orders every race.
 pub fn now() -> Timestamp {

@@ -12,7 +12,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use pothik_accounts::{Accounts, AccountsStoreError, Grant, Role, Subject, Tokens};
-use pothik_backends::{OpenError, open_sqlite_accounts};
+use pothik_backends::OpenError;
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
@@ -50,7 +50,7 @@ pub struct Server {
     city_threads: Vec<JoinHandle<()>>,
     stop_requests: DropGuard,
     stop_cities: DropGuard,
-    _data_lock: File,
+    _data_lock: Option<File>,
 }
 
 impl Server {
@@ -59,7 +59,14 @@ impl Server {
         if config.cities.is_empty() {
             return Err(StartError::NoCity);
         }
-        let data_lock = lock(&config.data_dir)?;
+        for store in config.stores().filter(|store| store.shared.is_some() && store.file.exists()) {
+            let file = store.file.display();
+            tracing::warn!(
+                "{file} is not in use: delete it once `pothik move-to-postgres` has copied it"
+            );
+        }
+        let has_files = config.stores().any(|store| store.shared.is_none());
+        let data_lock = has_files.then(|| lock_data_dir(&config.data_dir)).transpose()?;
         let app = Arc::new(open_app(config).await?);
         let cities_stopped = CancellationToken::new();
         let mut server = Self {
@@ -138,8 +145,8 @@ impl Server {
     }
 }
 
-/// Two servers on one folder would each hold half of the drivers' positions.
-fn lock(data_dir: &Path) -> Result<File, StartError> {
+/// Two servers on one SQLite file would each hold half of the drivers' positions.
+pub fn lock_data_dir(data_dir: &Path) -> Result<File, StartError> {
     let file = std::fs::create_dir_all(data_dir)
         .and_then(|()| File::create(data_dir.join("serve.lock")))
         .map_err(|error| ConfigError::in_file(data_dir, format!("cannot write here: {error}")))?;
@@ -164,7 +171,7 @@ async fn open_app(config: Config) -> Result<App, StartError> {
         cells.insert(id.clone(), Arc::new(Cell::new(&config, id)?));
     }
     Ok(App {
-        accounts: Accounts::open(open_sqlite_accounts(&config.accounts_database())?, now()).await?,
+        accounts: Accounts::open(config.accounts_store().open_accounts()?, now()).await?,
         limiters: Limiters::new(&config.limits),
         stopping: CancellationToken::new(),
         tasks: TaskTracker::new(),

@@ -1,5 +1,6 @@
 //! The servers of `scripts/services`, for tests. Without `POTHIK_SERVICES` those tests skip; in CI they may not.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -41,6 +42,12 @@ impl Services {
         let prefix = format!("export {variable}='");
         let url = exports.lines().find_map(|line| line.strip_prefix(&prefix)?.strip_suffix('\''));
         url.unwrap_or_else(|| panic!("no server was started for {variable}")).to_owned()
+    }
+
+    /// For an installation that no other test sees, and that a loaded machine does not time out.
+    pub fn private_store_url(&self) -> String {
+        let (url, name) = (self.url("POTHIK_STORE_URL"), RandomState::new().hash_one(()));
+        format!("{url}&timeout_s=60&schema_prefix=t{name:x}")
     }
 
     /// A server's file, such as `postgres/ca.pem` or `kafka/log`.

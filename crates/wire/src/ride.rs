@@ -96,6 +96,25 @@ pub struct RidesQuery {
     pub limit: Option<usize>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct HistoryPage {
+    /// Newest first.
+    pub rides: Vec<Ride>,
+    /// Null on the last page.
+    pub next_cursor: Option<String>,
+    /// Cities that did not answer, whose rides this page lacks.
+    #[schema(value_type = Vec<String>)]
+    pub missing_cities: Vec<CityId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct HistoryQuery {
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<String>,
+    pub limit: Option<usize>,
+}
+
 /// What was asked for and quoted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Trip {

@@ -62,6 +62,22 @@ impl Store for MemoryStore {
         Ok(active.take(limit as usize).cloned().collect())
     }
 
+    async fn rides_of(
+        &self,
+        rider: &RiderId,
+        before: Option<(Timestamp, &RideId)>,
+        limit: u32,
+    ) -> StoreResult<Vec<Ride>> {
+        let tables = self.tables.lock();
+        let mut rides: Vec<&Ride> = tables.rides.values().collect();
+        rides.retain(|ride| {
+            ride.rider.as_ref() == Some(rider)
+                && before.is_none_or(|before| (ride.booked_at, &ride.id) < before)
+        });
+        rides.sort_by_key(|ride| ride.booked_at);
+        Ok(rides.into_iter().rev().take(limit as usize).cloned().collect())
+    }
+
     async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>> {
         let tables = self.tables.lock();
         Ok(tables
@@ -131,10 +147,6 @@ impl Store for MemoryStore {
             .filter(|event| event.ride.as_ref().is_some_and(|mark| mark.sequence > after_sequence))
             .cloned()
             .collect())
-    }
-
-    async fn outbox(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>> {
-        Ok(events_after(&self.tables.lock().events, after_cursor, limit))
     }
 
     async fn extend_feed(&self, limit: u32) -> StoreResult<()> {

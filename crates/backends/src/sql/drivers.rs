@@ -68,14 +68,26 @@ pub(super) fn assemble(mut results: Vec<Vec<Row>>) -> StoreResult<Vec<Driver>> {
     rows.into_iter().map(decode).collect()
 }
 
-pub(super) fn write_driver(driver: &Driver, statements: &mut Vec<Statement>) {
-    let DriverProfile { name, rating, vehicle } = &driver.profile;
-    statements.push(Statement::new(
+/// Drivers may share a vehicle, so the vehicles need an order of their own.
+pub(super) fn write_drivers(drivers: &[Driver], statements: &mut Vec<Statement>) {
+    let mut vehicles: Vec<&Vehicle> =
+        drivers.iter().map(|driver| &driver.profile.vehicle).collect();
+    vehicles.sort_by_key(|vehicle| &vehicle.id);
+    statements.extend(vehicles.into_iter().map(upsert_vehicle));
+    statements.extend(drivers.iter().map(write_driver));
+}
+
+fn upsert_vehicle(vehicle: &Vehicle) -> Statement {
+    Statement::new(
         "INSERT INTO vehicles (id, class, plate, seats, attributes) VALUES ($1, $2, $3, $4, $5)
          ON CONFLICT (id) DO UPDATE SET class = $2, plate = $3, seats = $4, attributes = $5
            WHERE (vehicles.class, vehicles.plate, vehicles.seats, vehicles.attributes) <> ($2, $3, $4, $5)",
         &[&vehicle.id, &vehicle.class, &vehicle.plate, &vehicle.seats, &Json(&vehicle.attributes)],
-    ));
+    )
+}
+
+fn write_driver(driver: &Driver) -> Statement {
+    let DriverProfile { name, rating, vehicle } = &driver.profile;
     let sql = if driver.version == 1 {
         "INSERT INTO drivers (id, version, name, rating, vehicle_id, retired, online, last_ride, since, offers_answered,
            offers_accepted)
@@ -98,5 +110,5 @@ pub(super) fn write_driver(driver: &Driver, statements: &mut Vec<Statement>) {
         &driver.offers_answered,
         &driver.offers_accepted,
     ];
-    statements.push(Statement::new(sql, &parameters).conditional());
+    Statement::new(sql, &parameters).conditional()
 }

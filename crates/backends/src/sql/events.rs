@@ -14,7 +14,6 @@ macro_rules! select_events {
 
 pub(super) const OF_RIDE: &str =
     select_events!("id", "WHERE ride_id = $1 AND sequence > $2 ORDER BY sequence");
-pub(super) const OUTBOX: &str = select_events!("id", "WHERE id > $1 ORDER BY id LIMIT $2");
 pub(super) const FEED: &str =
     select_events!("feed_cursor", "WHERE feed_cursor > $1 ORDER BY feed_cursor LIMIT $2");
 pub(super) const FEED_END: &str =

@@ -18,6 +18,10 @@ pub(crate) use accounts::SqlAccounts;
 pub(crate) use store::SqlStore;
 pub(crate) use value::{FromValue, Json, Row, ToValue, Value};
 
+/// In SQLite's words. PostgreSQL gets them with a few replaced, so types must be written in capitals.
+pub(crate) const ACCOUNTS_MIGRATIONS: &[&str] = &[include_str!("migrations/accounts_0001.sql")];
+pub(crate) const CITY_MIGRATIONS: &[&str] = &[include_str!("migrations/city_0001.sql")];
+
 pub(crate) struct Statement {
     /// With parameters `$1`, `$2`, …
     pub(crate) sql: &'static str,
@@ -55,13 +59,30 @@ impl From<SqlError> for StoreError {
     }
 }
 
-/// Both methods give each statement's rows, in the statements' order.
+/// Reads and writes give each statement's rows, in the statements' order.
 #[async_trait]
 pub(crate) trait Database: Send + Sync {
+    /// Meets a row if `$1` is the dispatcher's lease, and keeps it so until the transaction ends.
+    const HOLD_LEASE: &str;
+
     /// All statements see one snapshot.
     async fn read(&self, statements: Vec<Statement>) -> Result<Vec<Vec<Row>>, SqlError>;
     /// All statements take effect durably, or none does.
     async fn write(&self, statements: Vec<Statement>) -> Result<Vec<Vec<Row>>, SqlError>;
+
+    /// A write that should not queue behind others.
+    async fn write_urgently(&self, statements: Vec<Statement>) -> Result<Vec<Vec<Row>>, SqlError> {
+        self.write(statements).await
+    }
+
+    /// A write that sees every earlier one on its topic, and overlaps none. With a single writer, all are so.
+    async fn write_in_turn(
+        &self,
+        _topic: &str,
+        statements: Vec<Statement>,
+    ) -> Result<Vec<Vec<Row>>, SqlError> {
+        self.write(statements).await
+    }
 
     async fn read_all<T>(
         &self,

@@ -28,28 +28,16 @@ impl<D: Database> SqlStore<D> {
     ) -> StoreResult<Option<T>> {
         self.database.read_one(Statement::new(sql, &[key]), Row::first).await
     }
-
-    /// The first column of the last row that the statements give.
-    async fn write_returning<T: FromValue>(&self, statements: Vec<Statement>) -> StoreResult<T> {
-        let row = self.database.write(statements).await?.into_iter().flatten().next_back();
-        row.ok_or_else(|| {
-            StoreError::Corrupt("a row that the schema starts with is missing".into())
-        })?
-        .first()
-    }
 }
 
-/// The lease comes first, then rides and drivers in id order, so transactions never wait on each other in a ring.
-fn statements_of(change: &Change) -> Vec<Statement> {
+/// The lease comes first, then rides, vehicles and drivers in id order, so transactions never wait on each other in a ring.
+fn statements_of<D: Database>(change: &Change) -> Vec<Statement> {
     let mut statements = Vec::new();
     if let Some(lease) = change.lease {
-        statements.push(
-            Statement::new("UPDATE dispatcher SET lease = $1 WHERE lease = $1", &[&lease])
-                .conditional(),
-        );
+        statements.push(Statement::new(D::HOLD_LEASE, &[&lease]).conditional());
     }
     change.outcome.rides.iter().for_each(|ride| rides::write_ride(ride, &mut statements));
-    change.outcome.drivers.iter().for_each(|driver| drivers::write_driver(driver, &mut statements));
+    drivers::write_drivers(&change.outcome.drivers, &mut statements);
     rides::write_offers_and_assignments(&change.outcome.rides, &mut statements);
     statements.extend(change.outcome.events.iter().map(events::insert));
     statements.extend(change.quote.iter().map(quotes::insert));
@@ -70,7 +58,7 @@ fn statements_of(change: &Change) -> Vec<Statement> {
 #[async_trait]
 impl<D: Database> Store for SqlStore<D> {
     async fn commit(&self, change: &Change) -> Result<(), CommitError> {
-        match self.database.write(statements_of(change)).await {
+        match self.database.write(statements_of::<D>(change)).await {
             Ok(_) => Ok(()),
             Err(SqlError::Conflict { statement: 0 }) if change.lease.is_some() => {
                 Err(CommitError::Fenced)
@@ -105,6 +93,23 @@ impl<D: Database> Store for SqlStore<D> {
             &[&after, &status, &limit]
         );
         self.read_rides(statements).await
+    }
+
+    async fn rides_of(
+        &self,
+        rider: &RiderId,
+        before: Option<(Timestamp, &RideId)>,
+        limit: u32,
+    ) -> StoreResult<Vec<Ride>> {
+        let (booked_at, id) = before.map_or((Timestamp::MAX, ""), |(at, id)| (at, id.as_str()));
+        let statements = select_rides!(
+            "SELECT id FROM rides WHERE rider_id = $1 AND (booked_at, id) < ($2, $3) ORDER BY booked_at DESC, id DESC LIMIT $4",
+            &[rider, &booked_at, &id, &limit]
+        );
+        let mut rides = self.read_rides(statements).await?;
+        rides.sort_by_key(|ride| ride.booked_at);
+        rides.reverse();
+        Ok(rides)
     }
 
     async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>> {
@@ -178,7 +183,9 @@ impl<D: Database> Store for SqlStore<D> {
             "DELETE FROM answers WHERE at < $1",
             "DELETE FROM candidates WHERE expires_at < $1",
         ];
-        self.database.write(deletes.map(|sql| Statement::new(sql, &[&before])).into()).await?;
+        self.database
+            .write_in_turn("purge", deletes.map(|sql| Statement::new(sql, &[&before])).into())
+            .await?;
         Ok(())
     }
 
@@ -187,14 +194,10 @@ impl<D: Database> Store for SqlStore<D> {
         self.database.read_all(statement, |row| Ok(events::decode(row)?.event)).await
     }
 
-    async fn outbox(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>> {
-        self.database
-            .read_all(Statement::new(events::OUTBOX, &[&after_cursor, &limit]), events::decode)
-            .await
-    }
-
     async fn extend_feed(&self, limit: u32) -> StoreResult<()> {
-        self.database.write(vec![Statement::new(events::EXTEND_FEED, &[&limit])]).await?;
+        self.database
+            .write_in_turn("feed", vec![Statement::new(events::EXTEND_FEED, &[&limit])])
+            .await?;
         Ok(())
     }
 
@@ -225,7 +228,9 @@ impl<D: Database> Store for SqlStore<D> {
             Statement::new(add_if_changed, &[vehicle, &tariff_json, &now]),
             Statement::new("SELECT MAX(version) FROM tariffs WHERE vehicle_class = $1", &[vehicle]),
         ];
-        self.write_returning(statements).await
+        let latest =
+            self.database.write_in_turn("tariffs", statements).await?.into_iter().flatten().next();
+        latest.ok_or_else(|| StoreError::Corrupt("a tariff was not stored".into()))?.first()
     }
 
     async fn document(&self, name: &str) -> StoreResult<Option<Vec<u8>>> {

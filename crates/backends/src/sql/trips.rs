@@ -8,6 +8,9 @@ use super::{Database, FromValue, Row, SqlStore, Statement, ToValue, Value};
 #[async_trait]
 impl<D: Database> TripStore for SqlStore<D> {
     async fn append_fixes(&self, fixes: &[(RideId, TripFix)]) -> StoreResult<()> {
+        // In key order, or two nodes that were sent the same fixes could each wait for the other.
+        let mut fixes: Vec<_> = fixes.iter().collect();
+        fixes.sort_by_key(|(ride, fix)| (ride, fix.phone_at, fix.position.to_e7()));
         self.database
             .write(fixes.iter().map(|(ride, fix)| insert_fix(ride, fix)).collect())
             .await?;

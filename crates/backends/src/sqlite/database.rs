@@ -8,7 +8,7 @@ use flume::{Receiver, Sender};
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 
-use super::open::{Cause, OpenError, connect, create_privately, migrate};
+use super::open::{Cause, connect, connect_migrated};
 use super::statements::run_all;
 use crate::sql::{Database, Row, SqlError, Statement};
 
@@ -24,7 +24,7 @@ struct Job {
     reply: oneshot::Sender<Rows>,
 }
 
-pub(super) struct Sqlite {
+pub(crate) struct Sqlite {
     writes: Sender<Job>,
     reads: Sender<Job>,
     // Dropped last, after the senders whose end stops the threads.
@@ -42,14 +42,8 @@ impl Drop for JoinOnDrop {
 }
 
 impl Sqlite {
-    pub(super) fn open(path: &Path, migrations: &[&str]) -> Result<Self, OpenError> {
-        Self::start(path, migrations).map_err(|cause| OpenError { path: path.to_owned(), cause })
-    }
-
-    fn start(path: &Path, migrations: &[&str]) -> Result<Self, Cause> {
-        create_privately(path)?;
-        let mut writer = connect(path)?;
-        migrate(&mut writer, migrations)?;
+    pub(crate) fn open(path: &Path, migrations: &[&str]) -> Result<Self, Cause> {
+        let writer = connect_migrated(path, migrations)?;
         let (writes, write_jobs) = flume::bounded(QUEUE_LENGTH);
         let (reads, read_jobs) = flume::bounded(QUEUE_LENGTH);
         let mut threads = vec![
@@ -69,6 +63,8 @@ impl Sqlite {
 
 #[async_trait]
 impl Database for Sqlite {
+    const HOLD_LEASE: &str = "UPDATE dispatcher SET holder = holder WHERE lease = $1";
+
     async fn read(&self, statements: Vec<Statement>) -> Rows {
         submit(&self.reads, statements).await
     }

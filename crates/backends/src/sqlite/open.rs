@@ -1,7 +1,7 @@
 //! Connections and migrations.
 
 use std::fs::OpenOptions;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
@@ -11,20 +11,22 @@ use rusqlite::{Connection, TransactionBehavior};
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot open the database {}: {cause}", path.display())]
-pub struct OpenError {
-    pub(super) path: PathBuf,
-    pub(super) cause: Cause,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Cause {
+pub(crate) enum Cause {
     #[error("its format is version {found}, and this Pothik reads up to {known}: upgrade Pothik")]
     Newer { found: u32, known: u32 },
     #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),
     #[error(transparent)]
     Io(#[from] std::io::Error),
+}
+
+/// Creates the file if it is missing.
+pub(crate) fn connect_migrated(path: &Path, migrations: &[&str]) -> Result<Connection, Cause> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    create_privately(path)?;
+    let mut connection = connect(path)?;
+    migrate(&mut connection, migrations)?;
+    Ok(connection)
 }
 
 pub(super) fn connect(path: &Path) -> Result<Connection, Cause> {
@@ -40,7 +42,7 @@ pub(super) fn connect(path: &Path) -> Result<Connection, Cause> {
 }
 
 /// SQLite gives its journal files the database's permissions.
-pub(super) fn create_privately(path: &Path) -> Result<(), Cause> {
+fn create_privately(path: &Path) -> Result<(), Cause> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -52,7 +54,7 @@ pub(super) fn create_privately(path: &Path) -> Result<(), Cause> {
 }
 
 /// `user_version` counts the migrations applied.
-pub(super) fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<(), Cause> {
+fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<(), Cause> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let found: u32 = transaction.pragma_query_value(None, "user_version", |row| row.get(0))?;
     let known = migrations.len() as u32;

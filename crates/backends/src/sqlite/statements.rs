@@ -24,6 +24,10 @@ impl ToSql for Value {
     }
 }
 
+pub(crate) fn values_of(row: &rusqlite::Row<'_>) -> rusqlite::Result<Vec<Value>> {
+    (0..row.as_ref().column_count()).map(|column| value_at(row, column)).collect()
+}
+
 fn value_at(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<Value> {
     Ok(match row.get_ref(column)? {
         ValueRef::Null => Value::Null,
@@ -50,11 +54,9 @@ pub(super) fn run_all(
 fn run(connection: &Connection, statement: &Statement) -> rusqlite::Result<Vec<Row>> {
     // SQLite numbers `$2` by where it first appears, and `?2` by its digit.
     let mut prepared = connection.prepare_cached(&statement.sql.replace('$', "?"))?;
-    let columns = prepared.column_count();
-    let decode = |row: &rusqlite::Row<'_>| {
-        (0..columns).map(|column| value_at(row, column)).collect::<Result<_, _>>().map(Row::new)
-    };
-    prepared.query_map(params_from_iter(&statement.parameters), decode)?.collect()
+    prepared
+        .query_map(params_from_iter(&statement.parameters), |row| values_of(row).map(Row::new))?
+        .collect()
 }
 
 fn is_duplicate(error: &rusqlite::Error) -> bool {

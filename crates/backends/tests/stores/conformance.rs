@@ -5,13 +5,15 @@ use pothik_rides::{Driver, OfferState, Outcome, Refusal, Ride, RideStatus, Slot}
 use pothik_units::{IdMint, RideId, VehicleClass};
 
 use crate::Backend;
-use crate::world::{TO_THE_END, World, at, id, seconds};
+use crate::world::{TO_THE_END, World, at, id, profile, seconds, whole_feed};
 
 crate::on_every_store!(
     rows_come_back_as_written,
     a_stale_version_commits_nothing,
     unique_indexes_back_the_rules_up,
     lists_are_ordered_filtered_and_paged,
+    ids_sort_byte_by_byte,
+    a_riders_rides_are_paged_newest_first,
     the_feed_grows_only_when_extended,
     answers_quotes_and_documents_are_kept,
     a_tariff_gets_a_new_number_when_it_changes,
@@ -77,7 +79,7 @@ async fn rows_come_back_as_written(backend: Backend) {
 async fn a_stale_version_commits_nothing(backend: Backend) {
     let (world, [.., waiting]) = three_rides(&backend).await;
     let (store, driver) = (world.city.store(), world.city.driver(&id("a")).await.unwrap());
-    let events = store.outbox(0, 100).await.unwrap();
+    let events = whole_feed(store).await;
     let ended = Ride { status: RideStatus::NoDriver, ..waiting.clone() };
     for offset in [-1, 1] {
         let stale_driver =
@@ -95,7 +97,7 @@ async fn a_stale_version_commits_nothing(backend: Backend) {
         (world.ride(&waiting.id).await, world.city.driver(&id("a")).await.unwrap()),
         (waiting, driver)
     );
-    assert_eq!(store.outbox(0, 100).await.unwrap(), events);
+    assert_eq!(whole_feed(store).await, events);
 }
 
 async fn unique_indexes_back_the_rules_up(backend: Backend) {
@@ -158,6 +160,36 @@ async fn lists_are_ordered_filtered_and_paged(backend: Backend) {
     );
 }
 
+async fn ids_sort_byte_by_byte(backend: Backend) {
+    let world = World::new(&backend).await;
+    let names = ["B", "Z", "_c", "a", "a-c", "aB", "ab", "é", "র"];
+    for name in names.iter().rev() {
+        world.city.register_driver(&world.staff(), &id(name), profile(name)).await.unwrap();
+    }
+    for pair in names.windows(2) {
+        let next = world.city.store().drivers(Some(&id(pair[0])), 1).await.unwrap();
+        assert_eq!(next[0].id, id(pair[1]));
+    }
+}
+
+async fn a_riders_rides_are_paged_newest_first(backend: Backend) {
+    let (mut world, mut rides) = (World::new(&backend).await, Vec::new());
+    world.book("bob", at(0.5), at(9.5)).await;
+    for wait_s in [0, 0, 1, 0] {
+        world.wait(wait_s).await;
+        let ride = world.book("ann", at(0.5), at(9.5)).await;
+        world.city.cancel(&world.staff(), &ride, None).await.unwrap();
+        rides.push(world.ride(&ride).await);
+    }
+    rides.sort_by(|a, b| b.id.cmp(&a.id));
+    let (store, ann) = (world.city.store(), "ann".parse().unwrap());
+    assert_eq!(store.rides_of(&ann, None, 3).await.unwrap(), rides[..3]);
+    for (index, ride) in rides.iter().enumerate() {
+        let older = store.rides_of(&ann, Some((ride.booked_at, &ride.id)), 9).await.unwrap();
+        assert_eq!(older, rides[index + 1..]);
+    }
+}
+
 async fn the_feed_grows_only_when_extended(backend: Backend) {
     let (world, [accepted, ..]) = three_rides(&backend).await;
     let store = world.city.store();
@@ -165,9 +197,10 @@ async fn the_feed_grows_only_when_extended(backend: Backend) {
     store.extend_feed(3).await.unwrap();
     assert_eq!(store.feed_end().await, Ok(3));
     store.extend_feed(99).await.unwrap();
-    let outbox = store.outbox(0, 99).await.unwrap();
-    assert_eq!((store.feed(0, 99).await.unwrap(), outbox.len()), (outbox.clone(), 11));
-    assert_eq!(store.feed(2, 3).await.unwrap(), outbox[2..5]);
+    let feed = store.feed(0, 99).await.unwrap();
+    assert!(feed.iter().map(|placed| placed.cursor).eq(1..=11));
+    assert!(feed.is_sorted_by_key(|placed| placed.event.at));
+    assert_eq!(store.feed(2, 3).await.unwrap(), feed[2..5]);
     let later = store.events_of_ride(&accepted.id, 2).await.unwrap();
     assert_eq!(
         later.iter().map(|event| event.ride.as_ref().unwrap().sequence).collect::<Vec<_>>(),

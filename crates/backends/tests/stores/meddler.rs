@@ -89,6 +89,7 @@ forward! {
     ride(id: &RideId) -> Option<Ride>;
     rides(after: Option<&RideId>, limit: u32) -> Vec<Ride>;
     active_rides(status: Option<RideStatus>, after: Option<&RideId>, limit: u32) -> Vec<Ride>;
+    rides_of(rider: &RiderId, before: Option<(Timestamp, &RideId)>, limit: u32) -> Vec<Ride>;
     rides_due(now: Timestamp, limit: u32) -> Vec<RideId>;
     active_ride_of(rider: &RiderId) -> Option<RideId>;
     ride_of_offer(offer: &OfferId) -> Option<RideId>;
@@ -100,7 +101,6 @@ forward! {
     answer(caller: &str, key: &str) -> Option<Answer>;
     purge(before: Timestamp) -> ();
     events_of_ride(ride: &RideId, after_sequence: u32) -> Vec<Event>;
-    outbox(after_cursor: u64, limit: u32) -> Vec<Placed>;
     extend_feed(limit: u32) -> ();
     feed(after_cursor: u64, limit: u32) -> Vec<Placed>;
     feed_end() -> u64;

@@ -108,7 +108,7 @@ async fn ten_thousand_races_of_two_dispatchers_for_one_driver(backend: Backend) 
         .flat_map(|side| (0..DRIVERS).map(move |number| format!("{side}{number}")))
         .collect();
 
-    for _ in 0..10_000 / DRIVERS {
+    for _ in 0..backend.rounds(10_000, 1_000) / DRIVERS {
         join_all(
             riders
                 .iter()

@@ -10,7 +10,7 @@ use pothik_units::DriverState;
 use strum::VariantArray;
 
 use crate::Backend;
-use crate::world::{TO_THE_END, World, at, id, profile, setup};
+use crate::world::{TO_THE_END, World, at, id, profile, setup, whole_feed};
 
 crate::on_every_store!(no_order_of_commands_breaks_an_invariant);
 
@@ -91,7 +91,7 @@ async fn no_order_of_commands_breaks_an_invariant(backend: Backend) {
     for (name, blocks) in DRIVERS.into_iter().zip([0.5, 1.5, 3.5, 4.5]) {
         world.add_driver(name, at(blocks)).await;
     }
-    for _ in 0..1000 {
+    for _ in 0..backend.rounds(1000, 300) {
         let rides = world.city.store().active_rides(None, None, 99).await.unwrap();
         join_all((0..6).map(|_| send_any_command(&world, &rides, random.fork()))).await;
         assert_index_follows_store(&world).await;
@@ -102,7 +102,7 @@ async fn no_order_of_commands_breaks_an_invariant(backend: Backend) {
         }
     }
     world.assert_sound().await;
-    let events = world.city.store().outbox(0, u32::MAX).await.unwrap();
+    let events = whole_feed(world.city.store()).await;
     let kinds: BTreeSet<_> = events.iter().map(|placed| placed.event.kind).collect();
     assert_eq!(
         Vec::from_iter(kinds),

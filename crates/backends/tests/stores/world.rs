@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use pothik_backends::in_process_ports;
-use pothik_city::ports::Store;
+use pothik_city::ports::{Placed, Store};
 use pothik_city::{
     Call, City, CityDispatcher, CityError, CityResult, CitySetup, Done, QuoteRequest,
 };
@@ -46,6 +46,11 @@ pub(crate) fn refusal<T: std::fmt::Debug>(result: CityResult<T>) -> Refusal {
         Err(CityError::Refused(refusal)) => refusal,
         other => panic!("expected a refusal, got {other:?}"),
     }
+}
+
+pub(crate) async fn whole_feed(store: &dyn Store) -> Vec<Placed> {
+    store.extend_feed(u32::MAX).await.unwrap();
+    store.feed(0, u32::MAX).await.unwrap()
 }
 
 pub(crate) fn profile(name: &str) -> DriverProfile {

@@ -113,6 +113,13 @@ pub trait Store: LeaseStore + TripStore + ClosureStore + Send + Sync {
         after: Option<&RideId>,
         limit: u32,
     ) -> StoreResult<Vec<Ride>>;
+    /// The rider's rides that come before one, newest first: by time of booking, then by id.
+    async fn rides_of(
+        &self,
+        rider: &RiderId,
+        before: Option<(Timestamp, &RideId)>,
+        limit: u32,
+    ) -> StoreResult<Vec<Ride>>;
     /// Rides in matching with no open offer, in id order.
     async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>>;
     /// Rides whose deadline is at or before `now`, earliest first.
@@ -134,9 +141,7 @@ pub trait Store: LeaseStore + TripStore + ClosureStore + Send + Sync {
 
     /// In sequence.
     async fn events_of_ride(&self, ride: &RideId, after_sequence: u32) -> StoreResult<Vec<Event>>;
-    /// Every event, in the order written. A commit still under way may later fill a gap: follow the feed instead.
-    async fn outbox(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>>;
-    /// Gives up to `limit` committed events their places in the feed.
+    /// Gives up to `limit` committed events their places in the feed. Any number of nodes may call it at once.
     async fn extend_feed(&self, limit: u32) -> StoreResult<()>;
     /// Cursors count from 1, without gaps.
     async fn feed(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>>;

@@ -52,7 +52,9 @@ pub async fn verify(store: &dyn Store) -> StoreResult<Verification> {
 
     let (mut timeline, mut cursor) = (Timeline::default(), 0);
     loop {
-        let page = store.outbox(cursor, PAGE_ROWS).await?;
+        // Only the feed can be paged while commits land out of order. A running server has extended it already.
+        store.extend_feed(PAGE_ROWS).await?;
+        let page = store.feed(cursor, PAGE_ROWS).await?;
         for Placed { event, .. } in &page {
             verification.events += 1;
             let Some(mark) = &event.ride else { continue };
@@ -67,7 +69,7 @@ pub async fn verify(store: &dyn Store) -> StoreResult<Verification> {
             }
             timeline.apply(event, mark, rider, &mut verification);
         }
-        let Some(last) = page.last() else { return Ok(verification) };
+        let Some(last) = page.get(PAGE_ROWS as usize - 1) else { return Ok(verification) };
         cursor = last.cursor;
     }
 }

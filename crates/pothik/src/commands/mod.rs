@@ -2,6 +2,7 @@
 
 mod demo;
 mod init;
+mod move_to_postgres;
 mod roads;
 mod serve;
 mod sim;
@@ -29,6 +30,8 @@ pub(crate) enum Command {
     Verify(verify::Args),
     /// Learn road speeds from past trips, and score ETAs against them
     Roads(roads::Args),
+    /// Copy the SQLite files into the PostgreSQL databases that the settings name
+    MoveToPostgres(move_to_postgres::Args),
     /// Replay trips through the dispatcher, and compare policies and fleets
     Sim(Box<sim::Args>),
 }
@@ -42,6 +45,7 @@ impl Command {
             Self::Token(args) => token::run(args, output),
             Self::Verify(args) => verify::run(args, output),
             Self::Roads(args) => roads::run(args, output),
+            Self::MoveToPostgres(args) => move_to_postgres::run(args, output),
             Self::Sim(args) => sim::run(*args, output),
         }
     }

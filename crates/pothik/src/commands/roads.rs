@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::tz::TimeZone;
-use pothik_backends::open_sqlite_city;
 use pothik_city::ports::Store;
 use pothik_city::{LearnedRecord, forget_learned_speeds, load_learned_speeds, save_learned_speeds};
 use pothik_roads::Roads;
@@ -161,7 +160,7 @@ impl Installed {
         Ok(Self {
             settings,
             map_cache: config.map_cache(city),
-            store: open_sqlite_city(&config.city_database(city))?,
+            store: config.city_store(city).open_city()?,
         })
     }
 

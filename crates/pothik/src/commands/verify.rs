@@ -1,8 +1,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use anyhow::{Context, bail};
-use pothik_backends::open_sqlite_city;
+use anyhow::bail;
 use pothik_city::{Breach, Verification};
 use pothik_server::Config;
 use pothik_units::CityId;
@@ -43,8 +42,7 @@ pub(crate) async fn run(args: Args, output: Output) -> anyhow::Result<()> {
 }
 
 async fn verify_city(config: &Config, id: &CityId) -> anyhow::Result<Verification> {
-    let path = config.city_database(id);
-    // Opening would create it, and an empty history is always clean.
-    std::fs::metadata(&path).with_context(|| format!("cannot find {}", path.display()))?;
-    Ok(pothik_city::verify(open_sqlite_city(&path)?.as_ref()).await?)
+    // One that was created here would be empty, and so always clean.
+    let store = config.city_store(id).open_existing_city()?;
+    Ok(pothik_city::verify(store.as_ref()).await?)
 }

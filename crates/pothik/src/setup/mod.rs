@@ -11,7 +11,6 @@ use anyhow::{Context, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::tz::TimeZone;
 use pothik_accounts::Secret;
-use pothik_backends::{open_sqlite_accounts, open_sqlite_city};
 use pothik_geo::BoundingBox;
 use pothik_roads::{DriveOn, ImportError, ImportProgress, RoadMap};
 use pothik_server::config::read_text;
@@ -59,8 +58,8 @@ pub(crate) fn add_city(folder: &Path, city: &NewCity) -> anyhow::Result<(Config,
     let map = import(&config, id)?;
 
     make_secret(&config.auth.secret_file)?;
-    open_sqlite_accounts(&config.accounts_database())?;
-    open_sqlite_city(&config.city_database(id))?;
+    config.accounts_store().open_accounts()?;
+    config.city_store(id).open_city()?;
     let text = if is_first { before + &section } else { section };
     let append = || {
         let mut file = OpenOptions::new().create(true).append(true).open(&file)?;

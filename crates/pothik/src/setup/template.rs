@@ -17,6 +17,10 @@ listen = "127.0.0.1:8080"
 # The databases and the imported maps.
 data_dir = "pothik-data"
 
+[store]
+# Without it, the data is in SQLite files. See docs/postgresql.md before you set it.
+# url = "postgres://pothik:PASSWORD@db.example.com/pothik"
+
 [auth]
 # Whoever reads this file can make any token.
 secret_file = "pothik-data/secret"

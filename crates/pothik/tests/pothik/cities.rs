@@ -9,17 +9,17 @@ use serde_json::json;
 use crate::harness::{Has, Installation, Pothik, at, eventually, now_s};
 use crate::positions::point;
 
-fn sylhet() -> AsciiMap {
+pub(crate) fn sylhet() -> AsciiMap {
     AsciiMap::new("a---b---c").origin(Position::wrapping(24.9, 91.87)).ways("abc")
 }
 
-fn two_cities() -> Installation {
+pub(crate) fn two_cities() -> Installation {
     let installation = Installation::new();
     installation.add_city("sylhet", &sylhet().xml());
     installation
 }
 
-fn all_running(installation: Installation) -> Pothik {
+pub(crate) fn all_running(installation: Installation) -> Pothik {
     let pothik = Pothik::serve(installation);
     pothik
         .anonymous()
@@ -27,7 +27,7 @@ fn all_running(installation: Installation) -> Pothik {
     pothik
 }
 
-fn ride_in_sylhet(pothik: &Pothik) {
+pub(crate) fn ride_in_sylhet(pothik: &Pothik) {
     let driver = pothik.register("rahim", json!({"city": "sylhet"}));
     driver.act("/v1/driver/online").ok();
     driver.report(sylhet().at('a'));
@@ -130,4 +130,28 @@ fn a_stalled_and_flooded_city_sheds_fixes_first_and_the_others_do_not_notice() {
     report().ok();
     pothik.rider("ana").book();
     karim.accept_next_offer();
+}
+
+#[test]
+fn a_riders_history_spans_cities_newest_first() {
+    let pothik = all_running(two_cities());
+    let (ana, mut booked) = (pothik.rider("ana"), Vec::new());
+    pothik.rider("bob").book();
+    for is_in_dhaka in [true, false, false, true] {
+        let ride = if is_in_dhaka {
+            ana.book()
+        } else {
+            ana.book_trip(sylhet().at('a'), sylhet().at('c'))
+        };
+        booked.insert(0, json!({"ride_id": ana.act(&format!("{ride}/cancel")).ok()["ride_id"]}));
+    }
+    let first = ana
+        .get("/v1/rider/rides?limit=2")
+        .ok()
+        .has(json!({"rides": booked[..2], "missing_cities": []}));
+    let next = format!("/v1/rider/rides?limit=2&cursor={}", first["next_cursor"].as_str().unwrap());
+    ana.get(&next).ok().has(json!({"rides": booked[2..], "next_cursor": null}));
+    assert_eq!(ana.get("/v1/rider/rides?cursor=7").body["field"], "cursor");
+    let local = pothik.bearer(pothik.run("token --role rider --id ana --city sylhet").ok());
+    local.get("/v1/rider/rides").ok().has(json!({"rides": booked[1..3]}));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{GRID, Has, Installation, Pothik, Ran, at, square};
+use crate::harness::{GRID, Has, Installation, Pothik, at, square};
 
 const INIT: &str = "init --map grid.osm --city dhaka --currency BDT --timezone Asia/Dhaka";
 
@@ -97,9 +97,6 @@ fn serve_starts_only_with_a_secret_a_city_and_the_folder_to_itself() {
     pothik.run(&format!("serve --listen {}", pothik.address())).fails(1, "cannot listen on");
 
     let folder = Installation::new();
-    let mut with_postgres = folder.command(env!("CARGO_BIN_EXE_pothik"));
-    Ran::of(with_postgres.arg("verify").env("POTHIK_STORE_URL", "postgres:"))
-        .fails(1, "POTHIK_STORE_URL is set");
     folder.set_in_city("dhaka", "map = 'gone.pbf'\ndrive_on = 'left'");
     folder.run(serve).fails(1, "no city could start\ndhaka: gone.pbf");
     folder.write("pothik-data/secret", "secret");

@@ -16,6 +16,8 @@ mod limits;
 mod maps;
 mod osrm;
 mod positions;
+#[cfg(unix)]
+mod postgres;
 mod rides;
 mod sign_ins;
 mod sim;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use pothik_backends::{in_process_ports, open_sqlite_city};
+use pothik_backends::in_process_ports;
 use pothik_city::City;
 use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
@@ -64,7 +64,7 @@ impl Cell {
 
     fn open(&self, config: &Config, runtime: &Runtime) -> Result<City, Box<dyn Error>> {
         std::fs::create_dir_all(config.city_folder(&self.id))?;
-        let store = open_sqlite_city(&config.city_database(&self.id))?;
+        let store = config.city_store(&self.id).open_city()?;
         let roads = self.settings.open_roads(&config.map_cache(&self.id))?;
         let seed = getrandom::u64().map_err(|error| error.to_string())?;
         let setup = self.settings.setup(self.id.clone(), Arc::new(roads), seed)?;

@@ -15,7 +15,7 @@ use pothik_traffic::TrafficSettings;
 use pothik_units::{CityId, Currency, VehicleClass};
 use serde::{Deserialize, Deserializer};
 
-use super::{ConfigError, read_text};
+use super::{ConfigError, StoreUrl, read_text};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,6 +25,8 @@ pub struct CitySettings {
     pub currency: Currency,
     #[serde(deserialize_with = "time_zone")]
     pub timezone: TimeZone,
+    /// A PostgreSQL database of its own.
+    pub store_url: Option<StoreUrl>,
     /// Where pickups may be. With neither this nor `area`, wherever the map has roads.
     pub bbox: Option<BoundingBox>,
     /// The same as GeoJSON polygons.

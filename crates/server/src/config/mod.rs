@@ -2,6 +2,7 @@
 
 mod city;
 mod limits;
+mod store;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,16 +15,13 @@ use serde::Deserialize;
 
 pub use city::{CitySettings, VehicleSettings, ZoneFile, read_time_zone};
 pub use limits::{HttpSettings, Limits, Rate};
+pub use store::{StoreSettings, StoreUrl};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
 
 /// They name systems that this version cannot use, and running without them would split the data.
-const UNSUPPORTED_VARIABLES: [(&str, &str); 4] = [
-    ("POTHIK_STORE_URL", "PostgreSQL"),
-    ("POTHIK_KAFKA_URL", "Kafka"),
-    ("POTHIK_REDIS_URL", "Redis"),
-    ("POTHIK_ARCHIVE_URL", "an archive"),
-];
+const UNSUPPORTED_VARIABLES: [(&str, &str); 2] =
+    [("POTHIK_KAFKA_URL", "Kafka"), ("POTHIK_REDIS_URL", "Redis")];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -35,6 +33,8 @@ pub enum ConfigError {
     Line { file: PathBuf, line: usize, problem: String },
     #[error("there is no city \"{city}\": the configured ones are [{known}]")]
     UnknownCity { city: CityId, known: String },
+    #[error("{variable}: {problem}")]
+    Variable { variable: &'static str, problem: String },
     #[error("{variable} is set, but this version of Pothik cannot use {system}: unset it")]
     Unsupported { variable: &'static str, system: &'static str },
 }
@@ -53,6 +53,7 @@ pub struct Config {
     pub public_url: Option<String>,
     /// Holds the databases and the imported maps.
     pub data_dir: PathBuf,
+    pub store: StoreSettings,
     pub auth: AuthSettings,
     pub http: HttpSettings,
     pub limits: Limits,
@@ -65,6 +66,7 @@ impl Default for Config {
             listen: DEFAULT_LISTEN.to_owned(),
             public_url: None,
             data_dir: "pothik-data".into(),
+            store: StoreSettings::default(),
             auth: AuthSettings::default(),
             http: HttpSettings::default(),
             limits: Limits::default(),
@@ -107,6 +109,7 @@ impl Config {
             toml::Deserializer::parse(text).map_err(|error| at_line(file, text, "", &error))?;
         let mut config: Self = serde_path_to_error::deserialize(document)
             .map_err(|error| at_line(file, text, &format!("{}: ", error.path()), error.inner()))?;
+        config.store.read_environment()?;
         config.validate().map_err(|problem| ConfigError::in_file(file, problem))?;
         config.resolve_paths(file.parent().unwrap_or(Path::new("")));
         Ok(config)
@@ -119,16 +122,8 @@ impl Config {
         })
     }
 
-    pub fn accounts_database(&self) -> PathBuf {
-        self.data_dir.join("accounts.sqlite")
-    }
-
     pub fn city_folder(&self, id: &CityId) -> PathBuf {
         self.data_dir.join("cities").join(id.as_str())
-    }
-
-    pub fn city_database(&self, id: &CityId) -> PathBuf {
-        self.city_folder(id).join("city.sqlite")
     }
 
     pub fn map_cache(&self, id: &CityId) -> PathBuf {
@@ -187,12 +182,21 @@ pub fn read_text(file: &Path) -> Result<String, ConfigError> {
 }
 
 fn at_line(file: &Path, text: &str, key: &str, error: &toml::de::Error) -> ConfigError {
-    let problem = format!("{key}{}", error.message());
+    let problem = format!("{key}{}", without_password(error.message()));
     let Some(span) = error.span() else { return ConfigError::in_file(file, problem) };
     let line = 1 + text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
-    let quoted = text.lines().nth(line - 1).unwrap_or_default().chars().take(120);
-    let quoted: String = quoted.map(visible).collect();
+    let quoted = without_password(text.lines().nth(line - 1).unwrap_or_default());
+    let quoted: String = quoted.chars().take(120).map(visible).collect();
     ConfigError::Line { file: file.to_owned(), line, problem: format!("{problem}\n  | {quoted}") }
+}
+
+/// Cuts the text off where a password may begin.
+fn without_password(text: &str) -> String {
+    let credentials = text.rfind('@').and_then(|at| text[..at].find(':'));
+    match credentials.into_iter().chain(text.find("password=")).min() {
+        Some(start) => format!("{}…", &text[..start]),
+        None => text.to_owned(),
+    }
 }
 
 /// A character that shows as a space or as nothing is often the very fault.

@@ -57,7 +57,7 @@ pub(super) async fn report_locations(
     }
     let reports = by_driver(bulk);
     let drivers: Vec<_> = reports.iter().map(|(driver, _)| driver).collect();
-    let cities = app.accounts.cities_of(&drivers).await?;
+    let cities = app.cities_of(&drivers).await?;
     let (mut receipt, mut by_city) = (BulkReceipt::default(), BTreeMap::<CityId, Reports>::new());
     for (report, city) in reports.into_iter().zip(cities) {
         match city.filter(|city| grant.cities.contains(city) && app.cells.contains_key(city)) {

@@ -4,6 +4,7 @@ mod cities;
 mod driver;
 mod drivers;
 mod health;
+mod history;
 mod locations;
 mod map;
 mod nearby;
@@ -42,6 +43,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(quotes::create_quote))
         .routes(routes!(rides::book_ride))
         .routes(routes!(rides::get_rider))
+        .routes(routes!(history::list_own_rides))
         .routes(routes!(rides::get_ride))
         .routes(routes!(rides::cancel_ride))
         .routes(routes!(rides::share_location))

@@ -64,8 +64,8 @@ pub(super) async fn revoke_sign_in(
     if grant.cities != Cities::All {
         return Err(ApiError::new(ErrorCode::Forbidden, "this needs a token for every city"));
     }
-    if id.len() > LONGEST_NAME_BYTES {
-        return Err(ApiError::new(ErrorCode::NotFound, "no sign-in has so long an id"));
+    if id.len() > LONGEST_NAME_BYTES || id.contains('\0') {
+        return Err(ApiError::new(ErrorCode::NotFound, "no sign-in has such an id"));
     }
     app.accounts.revoke(SignInId(id), now()).await?;
     Ok(StatusCode::NO_CONTENT)

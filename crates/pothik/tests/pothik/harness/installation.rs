@@ -78,6 +78,9 @@ impl Installation {
     pub(crate) fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path());
+        for variable in pothik_test_services::URL_VARIABLES {
+            command.env_remove(variable);
+        }
         command
     }
 

@@ -72,6 +72,7 @@ CREATE TABLE rides (
   is_active INTEGER NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX one_active_ride_per_rider ON rides (rider_id) WHERE is_active = 1;
+CREATE INDEX rides_by_rider ON rides (rider_id, booked_at, id) WHERE rider_id IS NOT NULL;
 CREATE INDEX active_rides ON rides (id) WHERE is_active = 1;
 CREATE INDEX rides_by_deadline ON rides (deadline_at, id) WHERE deadline_at IS NOT NULL;
 CREATE INDEX rides_awaiting_offer ON rides (id) WHERE awaits_offer = 1;
