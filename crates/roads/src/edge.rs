@@ -122,6 +122,7 @@ impl<'a> Edge<'a> {
         self.network.segment(self.id).points.len()
     }
 
+    #[inline]
     fn point(self, index: usize) -> ShapePoint {
         let segment = self.network.segment(self.id);
         let backward = self.id.is_backward();

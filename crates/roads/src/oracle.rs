@@ -102,7 +102,7 @@ fn assert_can_be_driven(router: &Router, route: &Route) {
 
 /// Returns how many pairs had a route.
 fn assert_agrees(router: &Router, points: &[RoadPoint]) -> usize {
-    let table = router.duration_table(points, points);
+    let table = router.duration_rows(points, points);
     let mut routed = 0;
     for ((from, durations), legs) in points.iter().zip(table).zip(router.leg_rows(points, points)) {
         let least = dijkstra(router, from);

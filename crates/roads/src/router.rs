@@ -103,13 +103,6 @@ impl Router {
         self.metric().is_drivable(edge).then(|| weight::seconds(self.metric().travel[edge.index()]))
     }
 
-    /// The edges that may follow `edge`, each with the seconds that the turn takes.
-    /// Restrictions via ways depend on more than one edge, and do not show here.
-    pub fn turns_from(&self, edge: EdgeId) -> impl Iterator<Item = (EdgeId, f32)> {
-        self.turns_after(edge.0)
-            .map(|(state, turn)| (self.map().graph().edge_of(state), weight::seconds(turn)))
-    }
-
     pub fn departure(&self, from: &RoadPoint) -> Departure {
         Departure(self.half(Side::Up, from))
     }

@@ -18,15 +18,7 @@ impl Router {
             .collect()
     }
 
-    pub fn duration_table(
-        &self,
-        sources: &[RoadPoint],
-        targets: &[RoadPoint],
-    ) -> Vec<Vec<Option<Duration>>> {
-        self.duration_rows(sources, targets).collect()
-    }
-
-    /// [`Self::duration_table`], working each row out when it is asked for.
+    /// Works each row out when it is asked for.
     pub fn duration_rows(
         &self,
         sources: &[RoadPoint],

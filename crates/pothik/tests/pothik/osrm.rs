@@ -269,6 +269,8 @@ fn riders_have_lower_limits_than_services() {
     assert_fault(ask(&pothik.rider("ana"), "match", &places, ""), "TooBig", "1001 coordinates");
     assert_fault(ask(&pothik.service(), "route", &places[..501], ""), "TooBig", "501 coordinates");
     assert_fault(ask(&pothik.service(), "table", &places, ""), "TooBig", "1002001 cells");
+    let zigzag = [(0.0, 0.0), (20.0, 20.0)].repeat(14);
+    assert_fault(ask(&pothik.rider("ana"), "match", &zigzag, ""), "TooBig", "27 jumps");
     let wide = ask(&pothik.service(), "table", &places, "sources=0;1;2;3;4;5;6;7;8;9;10").ok();
     assert_eq!(numbers(&wide["durations"][10]).len(), 1001);
 }

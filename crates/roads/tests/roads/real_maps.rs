@@ -30,7 +30,7 @@ fn every_real_map_imports_and_joins_up_its_pickups() {
             let anywhere = |_| random.choice(&edges).unwrap().position_at(random.f32());
             let stops: Vec<_> =
                 (0..60).map(anywhere).filter_map(|it| router.snap_stop(it, 200.0)).collect();
-            let routed = router.duration_table(&stops, &stops).iter().flatten().flatten().count();
+            let routed = router.duration_rows(&stops, &stops).flatten().flatten().count();
             assert!(stops.len() >= 55 && routed == stops.len().pow(2), "{name}: {routed} routes");
         }
     }

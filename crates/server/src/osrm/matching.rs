@@ -13,6 +13,8 @@ use super::waypoints::Waypoint;
 use super::{Job, ok};
 
 const LONGEST_GAP: Duration = Duration::from_secs(60);
+/// Joining fixes this far apart searches much of the city.
+const JUMP_M: f64 = 2000.0;
 /// A trace that never comes this near a road is off the map, rather than hard to match.
 const OFF_THE_MAP_M: f64 = 200.0;
 
@@ -45,6 +47,8 @@ pub(super) fn answer(job: &Job) -> Result<Response, Fault> {
     let (router, options, coordinates) =
         (&job.router, &job.request.options, &job.request.coordinates);
     Fault::check_size("coordinates", coordinates.len(), job.limits.match_coordinates)?;
+    let jumps = coordinates.array_windows().filter(|[from, to]| from.distance_m(*to) > JUMP_M);
+    Fault::check_size("jumps of over 2 km", jumps.count(), job.limits.match_jumps)?;
     let gaps = if options.ignores_gaps { Gaps::Ignore } else { Gaps::SplitOver(LONGEST_GAP) };
     let matchings = match_trace(router, &trace(job), gaps);
     check(job, &matchings)?;

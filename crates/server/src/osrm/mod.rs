@@ -27,15 +27,13 @@ use crate::http::ApiResult;
 /// The handler reads the path itself, to answer a malformed one as OSRM does.
 pub(crate) const ALL_PATHS: &str = "/osrm/{*rest}";
 
-/// So few are answered sooner than another thread would wake.
-const INLINE_COORDINATES: usize = 32;
-
 /// What a request may ask for.
 #[derive(Clone, Copy)]
 struct Limits {
     route_coordinates: usize,
     table_cells: usize,
     match_coordinates: usize,
+    match_jumps: usize,
     nearest_results: usize,
 }
 
@@ -44,10 +42,15 @@ impl Limits {
         route_coordinates: 500,
         table_cells: 10_000,
         match_coordinates: 1000,
+        match_jumps: 25,
         nearest_results: 100,
     };
-    const STAFF_AND_SERVICES: Self =
-        Self { table_cells: 1_000_000, match_coordinates: 5000, ..Self::RIDERS_AND_DRIVERS };
+    const STAFF_AND_SERVICES: Self = Self {
+        table_cells: 1_000_000,
+        match_coordinates: 5000,
+        match_jumps: 250,
+        ..Self::RIDERS_AND_DRIVERS
+    };
 }
 
 /// A request, and all that answering it takes.
@@ -85,8 +88,7 @@ pub(crate) async fn answer(app: Shared, uri: Uri, headers: HeaderMap) -> ApiResu
         Ok(router) => router,
         Err(unknown) => return Ok(Fault::new(Code::InvalidValue, unknown).into_response()),
     };
-    let is_light =
-        request.service != Service::Match && request.coordinates.len() <= INLINE_COORDINATES;
+    let is_light = request.is_light();
     let limits = if grant.role.is_public() {
         Limits::RIDERS_AND_DRIVERS
     } else {

@@ -26,6 +26,19 @@ pub(super) struct Request {
     pub options: Options,
 }
 
+impl Request {
+    /// Whether it is answered about as soon as another thread would wake.
+    pub(super) fn is_light(&self) -> bool {
+        let Options { sources, destinations, .. } = &self.options;
+        let mut lengths = [sources, destinations]
+            .into_iter()
+            .flatten()
+            .map(Vec::len)
+            .chain([self.coordinates.len()]);
+        self.service != Service::Match && lengths.all(|length| length <= 32)
+    }
+}
+
 /// Split just far enough to find the key, since nothing else is read for a stranger.
 pub(super) struct Url<'a> {
     city: &'a str,

@@ -8,9 +8,6 @@ use super::geometry::{Geometry, simplified};
 use super::options::{Annotation, Options, Overview};
 use super::tenths;
 
-/// A simplified overview strays by at most this share of the trip's extent: a pixel, when it fills a screen.
-const OVERVIEW_TOLERANCE: f64 = 0.001;
-
 #[derive(Serialize)]
 pub(super) struct Trip {
     #[serde(flatten)]
@@ -71,8 +68,7 @@ impl Trip {
         let geometry = match options.overview {
             Overview::Full => Some(Geometry::new(joined(legs, positions), options.geometries)),
             Overview::Simplified => {
-                let tolerance_m = extent_m(legs) * OVERVIEW_TOLERANCE;
-                let line = joined(legs, |leg| simplified(&positions(leg), tolerance_m).collect());
+                let line = joined(legs, |leg| simplified(&positions(leg)));
                 Some(Geometry::new(line, options.geometries))
             }
             Overview::ByLegs | Overview::False => None,
@@ -143,11 +139,4 @@ fn joined(
     line: impl Fn(&Route) -> Vec<Position>,
 ) -> impl Iterator<Item = Position> {
     legs.iter().enumerate().flat_map(move |(place, leg)| line(leg).into_iter().skip(place.min(1)))
-}
-
-fn extent_m(legs: &[Route]) -> f64 {
-    let start = legs[0].points[0].position;
-    let offsets_m =
-        legs.iter().flat_map(|leg| &leg.points).map(|point| start.east_north_m(point.position));
-    offsets_m.map(|(east_m, north_m)| east_m.abs().max(north_m.abs())).fold(1.0, f64::max)
 }
