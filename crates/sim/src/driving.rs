@@ -6,6 +6,8 @@ use pothik_geo::{Heading, Position};
 use pothik_roads::{EdgeId, RoadPoint, RouteSpan, Router};
 use pothik_units::Timestamp;
 
+const SAME_PLACE_M: f64 = 1.0;
+
 /// What a perfect receiver would report.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Pose {
@@ -107,6 +109,10 @@ impl Motion {
         slowness: f64,
         now: Timestamp,
     ) -> Option<Timestamp> {
+        // Or it would go round the block for a point a few centimetres behind it.
+        if self.rest.distance_m(to.position()) < SAME_PLACE_M {
+            return Some(now);
+        }
         let route = self.ways_to_leave(router).find_map(|from| router.route(&from, to))?;
         let slowed = |span: RouteSpan| RouteSpan {
             turn: span.turn.mul_f64(slowness),
@@ -123,7 +129,6 @@ impl Motion {
     /// Best first. Snapping lets it turn round where that is allowed, but must not move it to
     /// another road, such as the one under its bridge.
     fn ways_to_leave(&self, router: &Router) -> impl Iterator<Item = RoadPoint> {
-        const SAME_PLACE_M: f64 = 1.0;
         let ahead = self.facing.map(|(edge, fraction)| {
             let heading = router.map().edge(edge).heading_at(fraction);
             let snapped = router.snap_car(self.rest, Some(heading), SAME_PLACE_M);

@@ -96,7 +96,10 @@ fn install(folder: &Path, map: Option<PathBuf>) -> anyhow::Result<Installation> 
     };
     let city = NewCity { speed_kmh: Some(SPEED_KMH), ..NewCity::example("demo".parse()?, map)? };
     let (mut config, map) = add_city(folder, &city)?;
-    config.cities.values_mut().for_each(|city| city.dispatch.surge.enabled = true);
+    for surge in config.cities.values_mut().map(|city| &mut city.dispatch.surge) {
+        // Keener than usual, so that a small crowd shows it.
+        (surge.enabled, surge.sensitivity, surge.h3_resolution) = (true, 0.3, 9);
+    }
     eprintln!("{}: {}", city.id, map.report());
     let roads = Roads::new(map);
     roads.scale_to_typical_speed(SPEED_KMH);

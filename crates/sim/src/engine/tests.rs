@@ -91,10 +91,31 @@ fn a_queued_rider_waits_for_the_trip_ahead_and_its_stop() {
     let grid = Grid::new(Policy::Full);
     let requests = [grid.request(0, 0.5, 2.5), grid.request(40, 0.5, 7.5)];
     let run = grid.run(&requests, 1, &Behaviour::default());
-    // Two stops, two blocks there, 20 s to turn round and two blocks back, less the later start.
-    let expected_s = 2 * 30 + 72 + 20 + 72 - 40;
-    assert!(waits_s(&run)[1].unwrap().abs_diff(expected_s) <= 5, "{run:?}");
+    // Two stops, two blocks there, 27 s to turn round and two blocks back, less the later start.
+    let expected_s = 2 * 30 + 72 + 27 + 72 - 40;
+    assert!(waits_s(&run)[1].unwrap().abs_diff(expected_s) <= 1, "{run:?}");
     assert_eq!(run.counts.back_to_back, 1);
+}
+
+#[test]
+fn a_rider_who_is_told_to_wait_tries_again_and_the_wait_counts_from_the_first_try() {
+    let mut grid = Grid::new(Policy::Eta);
+    let requests = [0, 0, 0, 0, 0, 0, 20].map(|at_s| grid.request(at_s, 0.5, 0.9));
+    let last_wait_s = |grid: &Grid| waits_s(&grid.run(&requests, 1, &Behaviour::default()))[6];
+    assert_eq!(last_wait_s(&grid), Err(Loss::NoDriver));
+    grid.setup.dispatch.backlog_limit = 2;
+    // The one car is back at the pickup after two rides.
+    let served_after_s = last_wait_s(&grid);
+    assert!(served_after_s.is_ok_and(|wait_s| (235..250).contains(&wait_s)), "{served_after_s:?}");
+}
+
+#[test]
+fn live_traffic_leaves_the_shared_roads_as_they_were() {
+    let mut grid = Grid::new(Policy::Full);
+    grid.setup.traffic.live = true;
+    assert!(grid.rush(Behaviour { drive_spread: 0.5, ..Behaviour::default() }).served > 40);
+    let router = grid.setup.roads.router(&VehicleClass::CAR).unwrap();
+    assert_eq!(router.metric_id(), grid.router.metric_id());
 }
 
 #[test]

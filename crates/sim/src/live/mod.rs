@@ -23,6 +23,7 @@ use tokio::time::{Instant, sleep_until};
 use crate::demand::{Habits, Stop};
 use crate::driving::Motion;
 use crate::random::exponential;
+use crate::results::rounded;
 pub use api::{Api, ApiError};
 use driver::Driver;
 
@@ -150,7 +151,9 @@ impl Population {
         });
         let opening_trips = opening_trips.collect();
         let dropoff = habits.dropoff(habits.centre(), &mut random).asked;
-        let sample_trip = QuoteRequest::direct(habits.centre(), dropoff, VehicleClass::CAR);
+        let tidy = |at: Position| Position::wrapping(rounded(at.lat(), 5), rounded(at.lon(), 5));
+        let sample_trip =
+            QuoteRequest::direct(tidy(habits.centre()), tidy(dropoff), VehicleClass::CAR);
         let classes = fleet.iter().map(|(router, _)| router.class().clone()).collect();
         let street = Street {
             crowd: crowd.clone(),

@@ -88,7 +88,7 @@ pub(super) fn waits(runs: &[Run]) -> String {
         runs.iter().zip(&waits_s).map(|(run, waits_s)| (&*run.policy, curve(run, waits_s)));
     line_chart(
         "How long riders wait",
-        "Share of all riders picked up within each time. The gap to 100% is lost riders.",
+        "Share of all riders, lost ones included, picked up within each time.",
         &across,
         &Axis::covering(0.0, 100.0, percent),
         &series.collect(),

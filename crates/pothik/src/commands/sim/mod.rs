@@ -13,7 +13,9 @@ use std::thread;
 use anyhow::{Context, ensure};
 use pothik_city::CitySetup;
 use pothik_sim::behaviour::Behaviour;
+use pothik_sim::demand::MOST_REQUESTS;
 use pothik_sim::engine::Scenario;
+use pothik_sim::policy::PolicyChoice;
 use pothik_sim::records::Skipped;
 use pothik_sim::report::Report;
 use pothik_sim::results::{Run, Summary};
@@ -25,7 +27,6 @@ pub(super) use args::Args;
 use progress::Progress;
 use stage::{Speed, Stage};
 
-/// Each run holds all its rides in memory.
 const USUAL_MOST_JOBS: usize = 4;
 
 #[derive(Serialize)]
@@ -58,7 +59,9 @@ pub(crate) fn run(args: Args, output: Output) -> anyhow::Result<()> {
         })
         .collect();
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let runs = run_all(&scenarios, args.jobs.map_or(cores.min(USUAL_MOST_JOBS), usize::from))?;
+    // Each run holds all its rides in memory.
+    let usual_jobs = cores.min(USUAL_MOST_JOBS).min(MOST_REQUESTS / stage.demand.requests.len());
+    let runs = run_all(&scenarios, args.jobs.map_or(usual_jobs, usize::from))?;
 
     let outcome = Outcome {
         requests: stage.demand.requests.len(),
@@ -91,7 +94,7 @@ fn policies(args: &Args, city: &CitySetup) -> anyhow::Result<Vec<(String, CitySe
     if args.policies.is_empty() {
         return Ok(vec![(city.dispatch.policy.to_string(), city.clone())]);
     }
-    let under = |policy: &pothik_sim::policy::PolicyChoice| {
+    let under = |policy: &PolicyChoice| {
         let dispatch = policy.applied_to(&city.dispatch).map_err(usage_error)?;
         Ok((policy.to_string(), CitySetup { dispatch, ..city.clone() }))
     };
