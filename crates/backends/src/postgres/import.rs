@@ -26,12 +26,12 @@ pub(crate) async fn import(
     name: &str,
     migrations: &[&str],
 ) -> Result<Moved, Failure> {
+    let connector = Connector::new(url, name)?;
+    let mut connection = connector.connect().await?;
     let snapshot = source.transaction()?;
     let tables = tables_of(&snapshot)?;
     let (rows, digest) = digest(&snapshot, &tables)?;
 
-    let connector = Connector::new(url, name)?;
-    let mut connection = connector.connect().await?;
     let target = schema::begin_alone(&mut connection.client, &connector.schema).await?;
     schema::migrate(&target, &connector.schema, migrations, true).await?;
     let origin: Option<Vec<u8>> =

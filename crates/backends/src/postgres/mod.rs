@@ -26,6 +26,8 @@ pub(crate) enum Failure {
         "its schema {schema} already holds data ({table}): use an empty database, or drop that schema if its data is not needed"
     )]
     NotEmpty { schema: String, table: String },
+    #[error("its encoding is {0}: use a database made with ENCODING 'UTF8'")]
+    Encoding(String),
     #[error("it did not answer in time")]
     Silent,
     #[error("sslrootcert: {0}")]

@@ -60,9 +60,15 @@ pub(super) async fn migrate(
     may_create: bool,
 ) -> Result<(), Failure> {
     let survey = "SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1),
-        EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'schema_state')";
+        EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'schema_state'),
+        current_setting('server_encoding')";
     let row = transaction.query_one(survey, &[&schema]).await?;
     let (has_schema, has_foundation): (bool, bool) = (row.try_get(0)?, row.try_get(1)?);
+    let encoding: String = row.try_get(2)?;
+    // Any other would refuse some names, long after the start.
+    if encoding != "UTF8" {
+        return Err(Failure::Encoding(encoding));
+    }
     if !has_foundation {
         if !may_create {
             return Err(Failure::Missing(schema.to_owned()));

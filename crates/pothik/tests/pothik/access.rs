@@ -31,6 +31,7 @@ const WHO_MAY: &str = "
     POST /v1/fare-quotes rider
     POST /v1/rides rider
     GET /v1/rider rider
+    GET /v1/rider/rides rider
     GET /v1/rides/{id} rider driver operator admin service
     GET /v1/rides/{id}/events rider driver operator admin service
     GET /v1/rides/{id}/route rider driver operator admin service

@@ -29,12 +29,17 @@ impl Database {
         Backend::Postgres(self.url.clone())
     }
 
+    /// A name that no other test uses.
+    fn prefix(&self) -> &str {
+        self.url.rsplit_once("schema_prefix=").unwrap().1
+    }
+
     /// A session in the city's schema.
     async fn session(&self) -> Client {
         let (client, socket) =
             tokio_postgres::connect(&self.services.url("POTHIK_STORE_URL"), NoTls).await.unwrap();
         tokio::spawn(socket);
-        let (_, prefix) = self.url.rsplit_once("schema_prefix=").unwrap();
+        let prefix = self.prefix();
         client.batch_execute(&format!("SET search_path = {prefix}_city_dhaka")).await.unwrap();
         client
     }

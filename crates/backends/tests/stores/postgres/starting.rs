@@ -40,7 +40,7 @@ async fn a_missing_or_newer_schema_is_refused() {
 #[tokio::test]
 async fn a_role_needs_no_more_than_its_own_schema() {
     let Some(database) = Database::new() else { return };
-    let (_, role) = database.url.rsplit_once("schema_prefix=").unwrap();
+    let role = database.prefix();
     let setup = format!(
         "CREATE ROLE {role} LOGIN PASSWORD 'p@ss/word'; CREATE SCHEMA {role}_city_dhaka AUTHORIZATION {role}"
     );
@@ -48,4 +48,15 @@ async fn a_role_needs_no_more_than_its_own_schema() {
     let (_, address) = database.url.split_once('@').unwrap();
     let store = Backend::Postgres(format!("postgres://{role}:p%40ss%2Fword@{address}")).open();
     store.commit(&crate::many_writers::event(1)).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_database_that_cannot_hold_every_name_is_refused() {
+    let Some(database) = Database::new() else { return };
+    let name = database.prefix();
+    let create = format!("CREATE DATABASE {name} TEMPLATE template0 ENCODING 'LATIN1'");
+    database.session().await.batch_execute(&create).await.unwrap();
+    let latin = Backend::Postgres(database.url.replace("/postgres?", &format!("/{name}?")));
+    let problem = latin.location().open_city().err().unwrap().to_string();
+    assert!(problem.contains("its encoding is LATIN1"), "{problem}");
 }
