@@ -19,19 +19,19 @@ unprivileged=()
 [ "$(id -u)" != 0 ] || unprivileged=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups)
 
 postgres_create() {
-  local bin
-  bin=$(dirname "$(realpath "$(command -v initdb)")")
-  if ! ${unprivileged[@]+"${unprivileged[@]}"} test -x "$bin/initdb"; then
-    # It lies under root's home, where nobody else may look.
-    cp -a "$bin/.." programs
-    bin=$home/programs/bin
-  fi
-  ln -s "$bin" bin
   local key=(-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30)
   openssl req -x509 "${key[@]}" -subj /CN=test-authority -keyout ca.key -out ca.pem
   openssl req -x509 "${key[@]}" -subj /CN=postgres -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
     -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE
-  [ "$(id -u)" != 0 ] || chown -hR nobody .
+  [ "$(id -u)" != 0 ] || chown -R nobody .
+  local bin
+  bin=$(dirname "$(realpath "$(command -v initdb)")")
+  if ! ${unprivileged[@]+"${unprivileged[@]}"} test -x "$bin/initdb"; then
+    # It lies under root's home, where nobody else may look, and a copy would still read its files there.
+    install_package postgresql "$home/programs"
+    bin=$home/programs/bin
+  fi
+  ln -s "$bin" bin
   # A linguistic collation, as most databases have, so that tests show that Pothik does not depend on it.
   ${unprivileged[@]+"${unprivileged[@]}"} "$bin/initdb" --pgdata=data --username=pothik --pwfile=password \
     --encoding=UTF8 --locale=C --locale-provider=icu --icu-locale=en --no-sync
@@ -49,7 +49,7 @@ END
 }
 
 postgres_run() { exec ${unprivileged[@]+"${unprivileged[@]}"} "$(realpath bin)/postgres" -D "$home/data"; }
-postgres_is_ready() { pg_isready --quiet --host=127.0.0.1 --port="$port" --username=pothik --dbname=postgres; }
+postgres_is_ready() { bin/pg_isready --quiet --host=127.0.0.1 --port="$port" --username=pothik --dbname=postgres; }
 postgres_url() { echo "postgres://pothik:$password@127.0.0.1:$port/postgres?sslmode=disable"; }
 
 kafka_install() {
@@ -73,7 +73,8 @@ kafka_download() {
 </project>
 END
   MAVEN_OPTS="${MAVEN_OPTS:-} -XX:TieredStopAtLevel=1" mvn --batch-mode --quiet -Dstyle.color=never --file "$1/pom.xml" \
-    -DoutputDirectory="$1/jars" org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+    -Dmaven.repo.local="$1/repository" -DoutputDirectory="$1/jars" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
 }
 
 kafka_java() {

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Sourced from the repository's root. Puts programs on the PATH, and installs missing ones into .cache/tools.
 
-tools=$PWD/.cache/tools
+repository=$PWD
+tools=$repository/.cache/tools
 
 # provide PROGRAM PACKAGE: the machine's own PROGRAM, or else the one in conda-forge's PACKAGE.
 provide() {
@@ -36,5 +37,5 @@ install_package() {
   done
   # Rattler is the conda project's own client library, and needs only pip.
   install_once "$tools/rattler" python3 -m pip install --quiet 'py-rattler==0.28.*' --target
-  PYTHONPATH=$tools/rattler python3 scripts/lib/install_package.py "$package" "$prefix"
+  PYTHONPATH=$tools/rattler python3 "$repository/scripts/lib/install_package.py" "$package" "$prefix"
 }
