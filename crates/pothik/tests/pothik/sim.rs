@@ -74,6 +74,13 @@ fn a_config_brings_its_tariff_zones_and_settings() {
     let run = json!({"policy": "eta", "served": 8, "lost_refused": 2, "fares": 8 * 7000, "currency": "BDT"});
     let command = "sim --config pothik.toml --demand trips.csv --fleet 20 --json";
     installation.run(command).json().has(json!({"requests": 10, "skipped": {}, "runs": [run]}));
+    assert!(
+        installation.run(&command.replace("--json", "")).ok().contains("up to 2 could not book")
+    );
+    installation.write("area.geojson", square(json!({}), (0.0, 0.0), (6.0, 6.0)));
+    installation.set_in_city("dhaka", "area = 'area.geojson'");
+    let generated = installation.run("sim --config pothik.toml --fleet 10 --json").json();
+    generated.has(json!({"requests": 30, "runs": [{"lost_refused": 0}]}));
     installation.run(&format!("{command} --vehicle bus")).fails(2, "use one of bike, car, cng");
 }
 

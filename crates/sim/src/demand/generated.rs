@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
+use pothik_city::CitySetup;
 use pothik_geo::Position;
 use pothik_roads::{RoadClass, Router};
 use pothik_units::Timestamp;
@@ -33,18 +34,29 @@ pub struct Habits {
 }
 
 impl Habits {
-    /// Within `radius_m` of the map's thickest part. `None` when a car can stop nowhere.
-    pub fn new(router: &Router, radius_m: f64, random: &mut Rng) -> Option<Self> {
+    /// Within `radius_m` of the thickest part that is served, and joined to it by road. `None` when
+    /// a car can stop nowhere there.
+    pub fn new(
+        router: &Router,
+        radius_m: f64,
+        is_served: impl Fn(Position) -> bool,
+        random: &mut Rng,
+    ) -> Option<Self> {
         let streets: Vec<_> = (router.map().edges())
             .filter(|edge| router.travel_s(edge.id()).is_some())
             .filter(|edge| !matches!(edge.road_class(), RoadClass::Motorway | RoadClass::Service))
             .collect();
-        let mut spots =
-            std::iter::from_fn(|| Some(random.choice(&streets)?.position_at(random.f32())));
-        let centre = thickest(&spots.by_ref().take(300).collect::<Vec<_>>())?;
-        let places: Vec<_> = (spots.take(PLACES * 100))
-            .filter(|spot| centre.distance_m(*spot) <= radius_m)
-            .filter_map(|spot| Stop::near(router, spot))
+        let spots = std::iter::from_fn(|| Some(random.choice(&streets)?.position_at(random.f32())));
+        let mut stops = (spots.take(PLACES * 100))
+            .filter(|spot| is_served(*spot))
+            .filter_map(|spot| Stop::near(router, spot));
+        let middle = thickest(&stops.by_ref().take(300).collect::<Vec<_>>())?;
+        let (centre, leads) =
+            (middle.asked, |from: &Stop, to: &Stop| router.leg(&from.kerb, &to.kerb).is_some());
+        let places: Vec<_> = std::iter::once(middle)
+            .chain(stops)
+            .filter(|place| centre.distance_m(place.asked) <= radius_m)
+            .filter(|place| leads(place, &middle) && leads(&middle, place))
             .take(PLACES)
             .collect();
         let mut hub_places = Vec::new();
@@ -84,20 +96,30 @@ impl Habits {
     }
 }
 
-/// The spot with the most others near it.
-fn thickest(spots: &[Position]) -> Option<Position> {
-    let company = |spot: &Position| -> f64 {
-        spots.iter().map(|other| (-spot.distance_m(*other) / RELUCTANCE_M).exp()).sum()
+/// The stop with the most others near it.
+fn thickest(stops: &[Stop]) -> Option<Stop> {
+    let company = |stop: &Stop| -> f64 {
+        stops.iter().map(|other| (-stop.asked.distance_m(other.asked) / RELUCTANCE_M).exp()).sum()
     };
-    let rated = spots.iter().map(|spot| (company(spot), *spot));
-    rated.max_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, spot)| spot)
+    let rated = stops.iter().map(|stop| (company(stop), *stop));
+    rated.max_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, stop)| stop)
 }
 
 impl Demand {
     /// `count` requests at random moments of `period`. `None` when a car can stop nowhere.
-    pub fn generate(router: &Router, count: usize, period: Duration, seed: u64) -> Option<Self> {
+    pub fn generate(
+        city: &CitySetup,
+        router: &Router,
+        count: usize,
+        period: Duration,
+        seed: u64,
+    ) -> Option<Self> {
         let random = &mut random::stream(seed, Topic::Demand, 0);
-        let habits = Habits::new(router, f64::INFINITY, random)?;
+        let is_served = |spot| {
+            city.area.as_ref().is_none_or(|area| area.contains(spot))
+                && city.zones.check_pickup(spot).is_ok()
+        };
+        let habits = Habits::new(router, f64::INFINITY, is_served, random)?;
         let request = |_| {
             let (at, pickup) = (START + period.mul_f64(random.f64()), habits.pickup(random));
             Request { at, pickup, dropoff: habits.dropoff(pickup.asked, random), recorded: None }

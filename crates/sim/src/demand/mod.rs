@@ -10,7 +10,9 @@ use pothik_geo::Position;
 use pothik_roads::{RoadPoint, Router};
 use pothik_units::Timestamp;
 
-use crate::records::{Problem, ReadError, ReadOptions, SkipReason, Skipped, Trip, TripFile};
+use crate::records::{
+    Layout, Problem, ReadError, ReadOptions, SkipReason, Skipped, Trip, TripFile,
+};
 pub use generated::Habits;
 pub use speeds::ImplausibleSpeed;
 
@@ -24,6 +26,8 @@ pub struct Demand {
     /// In the order of booking.
     pub requests: Vec<Request>,
     pub skipped: Skipped,
+    /// The file held one fix a row, and each run of a vehicle's fixes became a trip.
+    pub is_from_fixes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,7 +77,7 @@ impl Demand {
         requests.sort_by_key(|request| {
             (request.at, request.pickup.asked.to_e7(), request.dropoff.asked.to_e7())
         });
-        Ok(Self { requests, skipped })
+        Ok(Self { requests, skipped, is_from_fixes: file.layout() == Layout::Fixes })
     }
 }
 

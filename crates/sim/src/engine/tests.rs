@@ -61,7 +61,8 @@ impl Grid {
 
     /// A busy quarter of an hour.
     fn rush(&self, behaviour: Behaviour) -> Summary {
-        let demand = Demand::generate(&self.router, 60, Duration::from_mins(15), 1).unwrap();
+        let demand =
+            Demand::generate(&self.setup, &self.router, 60, Duration::from_mins(15), 1).unwrap();
         let summary = self.run(&demand.requests, 20, &behaviour).summary();
         assert_eq!((summary.counts.double_assignments, summary.counts.invariant_breaches), (0, 0));
         assert_eq!(summary.served + summary.lost, 60);

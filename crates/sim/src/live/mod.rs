@@ -123,8 +123,8 @@ impl Population {
     ) -> Result<Self, LiveError> {
         let mut random = Rng::with_seed(1);
         let car_router = roads.router(&VehicleClass::CAR).ok_or(LiveError::NoStreets)?;
-        let habits =
-            Habits::new(&car_router, SERVED_RADIUS_M, &mut random).ok_or(LiveError::NoStreets)?;
+        let habits = Habits::new(&car_router, SERVED_RADIUS_M, |_| true, &mut random)
+            .ok_or(LiveError::NoStreets)?;
         let routers =
             FLEET.into_iter().filter_map(|(class, count)| Some(vec![roads.router(&class)?; count]));
         let fleet: Vec<_> = routers

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use strum::VariantArray;
 
-use super::header_words::{recognise, squashed};
+use super::header_words::{mentions_latitude, recognise, squashed};
 use super::problems::{Problem, excerpt};
 
 #[derive(
@@ -114,7 +114,7 @@ impl Columns {
         }
         let ties = columns.recognise_the_rest();
         columns.settle_times(names);
-        columns.layout = columns.layout()?;
+        columns.layout = columns.layout(names)?;
         if columns.layout != Layout::Fixes {
             columns.indexes.remove(&Field::Id);
         }
@@ -202,13 +202,17 @@ impl Columns {
         }
     }
 
-    fn layout(&self) -> Result<Layout, Problem> {
+    fn layout(&self, names: &ColumnNames) -> Result<Layout, Problem> {
         use Field::{DropoffLat, DropoffLon, Id, PickupLat, PickupLon, PickupTime, Polyline};
         let has_dropoff = self.has(DropoffLat) || self.has(DropoffLon);
         let is_plain_position = recognise(&self.name(PickupLat)).is_none_or(|(_, rank)| rank == 0);
+        // A second latitude is most likely a drop-off under an unknown name.
+        let is_one_position = names.0.contains_key(&Id)
+            || self.header.iter().filter(|name| mentions_latitude(name)).count() < 2;
+        let is_fix = self.has(Id) && self.has(PickupLat) && is_plain_position && is_one_position;
         let (layout, needed): (_, &[Field]) = if self.has(Polyline) && !has_dropoff {
             (Layout::Polylines, &[PickupTime])
-        } else if self.has(Id) && self.has(PickupLat) && is_plain_position && !has_dropoff {
+        } else if is_fix && !has_dropoff {
             (Layout::Fixes, &[PickupTime, PickupLon])
         } else {
             (Layout::Ends, &[PickupTime, PickupLat, PickupLon, DropoffLat, DropoffLon])

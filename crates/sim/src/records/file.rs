@@ -7,6 +7,7 @@ use std::time::Duration;
 use strum::VariantArray;
 
 use super::columns::{Field, Layout};
+use super::header_words::says_seconds;
 use super::problems::{Problem, ReadError, SkipReason, Skipped, excerpt};
 use super::row::{Conventions, Row, RowError, traced_trip};
 use super::table::Table;
@@ -17,6 +18,7 @@ use super::{DateStyle, ReadOptions, TracePoint, Trip};
 const LONGEST_GAP: Duration = Duration::from_secs(300);
 /// As the crow flies. Its ends are less than 60 times apart, so seconds and minutes cannot both fit.
 const BELIEVABLE_KMH: std::ops::Range<f64> = 2.5..130.0;
+const ROWS_TO_DOUBT_MIDNIGHT: u64 = 10;
 const ROWS_TO_JUDGE_A_UNIT: usize = 500;
 
 /// The trips of a file, in its order. It ends with an error if the file as a whole was misread.
@@ -29,6 +31,7 @@ pub struct TripFile {
     good_rows: u64,
     /// With [`Layout::Fixes`], once every row is read: vehicles' fixes may be interleaved.
     traces: Option<std::vec::IntoIter<Trip>>,
+    has_time_of_day: bool,
     has_ended: bool,
 }
 
@@ -44,6 +47,7 @@ impl TripFile {
             skipped: Skipped::default(),
             good_rows: 0,
             traces: None,
+            has_time_of_day: false,
             has_ended: false,
         })
     }
@@ -73,6 +77,19 @@ impl TripFile {
                 Ok(self.traces.as_mut().and_then(Iterator::next))
             }
         }
+    }
+
+    fn check_time_of_day(&mut self, trip: Option<Trip>) -> Result<Option<Trip>, Problem> {
+        match &trip {
+            _ if self.has_time_of_day => {}
+            Some(trip) => {
+                let clock = self.options.time_zone.to_datetime(trip.started_at.into()).time();
+                self.has_time_of_day = clock != jiff::civil::Time::midnight();
+            }
+            None if self.good_rows >= ROWS_TO_DOUBT_MIDNIGHT => return Err(Problem::NoTimeOfDay),
+            None => {}
+        }
+        Ok(trip)
     }
 
     fn next_row<T>(&mut self, read: fn(&Row) -> Result<T, RowError>) -> Result<Option<T>, Problem> {
@@ -148,6 +165,10 @@ impl TripFile {
         };
         match styles[..] {
             _ if has_real_dates && is_number(&value) => Ok(None),
+            // It might as well be 0830, 8.30, a share of a day or 20260301.
+            [DateStyle::Seconds] if !says_seconds(&self.table.columns.name(Field::PickupTime)) => {
+                Err(Problem::BareNumber { line, value: excerpt(&value) })
+            }
             [style] => Ok(Some(style)),
             _ => Err(Problem::AmbiguousDate {
                 line,
@@ -237,7 +258,7 @@ impl Iterator for TripFile {
         if self.has_ended {
             return None;
         }
-        let next = self.next_trip();
+        let next = self.next_trip().and_then(|trip| self.check_time_of_day(trip));
         self.has_ended = !matches!(next, Ok(Some(_)));
         next.map_err(|problem| ReadError { path: self.path.clone(), problem }).transpose()
     }

@@ -36,7 +36,7 @@ const VOCABULARY: &[(Word, &str)] = &[
     (Word::Side(Side::Pickup, 2), "start started starting origin orig from source src begin"),
     (Word::Side(Side::Pickup, 1), "departure depart o 1"),
     (Word::Side(Side::Dropoff, 3), "dropoff droppedoff drop do"),
-    (Word::Side(Side::Dropoff, 2), "end ended ending destination dest dst to"),
+    (Word::Side(Side::Dropoff, 2), "end ended ending destination dest dst to target"),
     (Word::Side(Side::Dropoff, 1), "finish finished completed completion d 2"),
     (Word::Side(Side::Request, 3), "request requested"),
     (Word::Side(Side::Request, 2), "booking booked order ordered call"),
@@ -119,6 +119,19 @@ pub(super) fn recognise(name: &str) -> Option<(Field, u8)> {
         _ => return None,
     };
     Some((field, rank))
+}
+
+pub(super) fn says_seconds(name: &str) -> bool {
+    let name = squashed(name);
+    name.len() <= LONGEST_NAME
+        && split_into_words(&name).is_some_and(|words| words.contains(&Word::Seconds))
+}
+
+/// Whatever else the name says.
+pub(super) fn mentions_latitude(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.contains("latitude")
+        || name.split(|letter: char| !letter.is_alphabetic()).any(|word| word.ends_with("lat"))
 }
 
 /// `None` unless the whole name is made of known words.

@@ -50,6 +50,16 @@ pub enum Problem {
          --columns duration_min=NAME"
     )]
     AmbiguousDuration { column: String },
+    #[error(
+        "line {line}: {value:?} is a bare number, not a date and time: write times as 08:30 or, \
+         if they count seconds since midnight, pass --dates seconds"
+    )]
+    BareNumber { line: u64, value: String },
+    #[error(
+        "every trip starts at midnight: name the column that holds the time of day with --columns \
+         pickup_time=NAME"
+    )]
+    NoTimeOfDay,
     #[error("latitude and longitude look swapped in {rows} rows ({example}): {mend}")]
     Swapped { rows: u64, example: String, mend: String },
     #[error("no row can be used: {0}")]

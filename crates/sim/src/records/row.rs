@@ -8,6 +8,7 @@ use pothik_geo::Position;
 use pothik_units::Timestamp;
 
 use super::columns::Field;
+use super::header_words::says_seconds;
 use super::numbers::{clock_span_s, decimal, grouped_decimal, is_blank, span_with_unit_s};
 use super::problems::{BadRow, SkipReason, excerpt};
 use super::table::Table;
@@ -90,10 +91,13 @@ impl Row<'_> {
 
     /// A time's cell, joined to its date's where that has a column of its own.
     pub(super) fn written_time(&self, time: Field) -> Option<(WrittenTime, Cow<'_, str>)> {
-        let text = self.text(time);
-        let written = times::parse(&text)?;
         let own_date = Field::TIMES.iter().find(|(field, _)| *field == time).map(|pair| pair.1);
-        match own_date.filter(|date| self.table.columns.has(*date)) {
+        let own_date = own_date.filter(|date| self.table.columns.has(*date));
+        let is_beside_a_date = own_date.is_some() || self.table.columns.has(Field::PickupDate);
+        let clock = is_beside_a_date.then(|| self.seconds_as_clock(time)).flatten();
+        let text = clock.map_or_else(|| self.text(time), Cow::Owned);
+        let written = times::parse(&text)?;
+        match own_date {
             Some(date) if matches!(written, WrittenTime::TimeOfDay(_)) => {
                 // Spreadsheets write a date alone as its midnight.
                 let day = self.text(date);
@@ -102,6 +106,15 @@ impl Row<'_> {
             }
             _ => Some((written, text)),
         }
+    }
+
+    /// `08:30:00` for 30600, in a column that is known to count seconds.
+    fn seconds_as_clock(&self, time: Field) -> Option<String> {
+        let seconds =
+            decimal(&self.text(time)).filter(|seconds| (0.0..86_400.0).contains(seconds))? as u32;
+        (self.options.dates == Some(DateStyle::Seconds)
+            || says_seconds(&self.table.columns.name(time)))
+        .then(|| format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60))
     }
 
     pub(super) fn duration_number(&self, field: Field) -> Option<f64> {

@@ -177,11 +177,24 @@ fn spelled_out(text: &str) -> Option<WrittenTime> {
     })
 }
 
+/// A weekday, a zone such as EST, or a small word of an English date.
+fn is_filler(word: &str) -> bool {
+    let is_zone =
+        (3..=4).contains(&word.len()) && word.ends_with('t') && !["oct", "sept"].contains(&word);
+    is_zone
+        || ["", "st", "nd", "rd", "th", "at", "of", "the", "utc"].contains(&word)
+        || ["mon", "tue", "wed", "thu", "fri", "sat", "sun"].iter().any(|day| word.starts_with(day))
+}
+
 /// Every date that the lower-case text could be.
 fn dates(text: &str) -> Option<Vec<(DateStyle, Date)>> {
-    let words = text.split(|letter: char| !letter.is_ascii_alphabetic());
-    let mut months = words.filter_map(|word| MONTHS.iter().position(|name| word.starts_with(name)));
-    let named_month = months.next().map(|index| (index + 1).to_string());
+    let words = || text.split(|letter: char| !letter.is_ascii_alphabetic());
+    let month_of = |word: &str| MONTHS.iter().position(|name| word.starts_with(name));
+    let named_month = words().find_map(month_of).map(|index| (index + 1).to_string());
+    // Among other languages' words, "mar" may well be a Tuesday.
+    if named_month.is_some() && words().filter(|word| !is_filler(word)).count() > 1 {
+        return None;
+    }
     let numbers: Vec<_> = text
         .split(|letter: char| !letter.is_ascii_digit())
         .filter(|part| !part.is_empty())
@@ -256,8 +269,16 @@ mod tests {
 
     #[test]
     fn what_is_not_a_date_and_time_is_refused() {
-        for text in ["2015-12-31", "31.12.2015", "2015-02-30 08:00", "1/1/2015 13:00 PM", "-5", "x"]
-        {
+        for text in [
+            "2015-12-31",
+            "31.12.2015",
+            "2015-02-30 08:00",
+            "1/1/2015 13:00 PM",
+            "-5",
+            "x",
+            "martes, 1 de diciembre de 2015 08:00",
+            "mar 1 oct 2015 08:00",
+        ] {
             assert_eq!(parse(text), None, "{text}");
         }
     }

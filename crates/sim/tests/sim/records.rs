@@ -137,7 +137,7 @@ fn an_ambiguous_file_names_the_cause_and_the_mend_works() {
 #[test]
 fn small_numbers_are_seconds_unless_they_could_be_a_spreadsheets_days() {
     let file = |first: &str, second: &str| {
-        format!("time,lat,lon,to_lat,to_lon\n{first},1,2,3,4\n{second},1,2,3,4\n")
+        format!("time_s,lat,lon,to_lat,to_lon\n{first},1,2,3,4\n{second},1,2,3,4\n")
     };
     let (trips, _) = read(file("40000", "90.5")).unwrap();
     assert_eq!(trips[0].started_at.since(trips[1].started_at).as_secs_f64(), 39_909.5);
@@ -152,10 +152,35 @@ fn small_numbers_are_seconds_unless_they_could_be_a_spreadsheets_days() {
 }
 
 #[test]
+fn a_time_that_is_a_bare_number_or_always_midnight_is_refused() {
+    let file = |header: &str, cells: &str| {
+        format!("{header},lat,lon,to_lat,to_lon\n{}", format!("{cells},1,2,3,4\n").repeat(10))
+    };
+    for cells in ["2026-03-01,0800", "01.03.2026,08.00", "46082,0.333333", "20260301,080000"] {
+        assert_refused(read(file("date,time", cells)), "is a bare number");
+    }
+    assert_refused(read(file("pickup_date", "20260301")), "is a bare number");
+    assert_refused(read(file("pickup_date,uhr", "2026-03-01 00:00:00,08:00")), "at midnight");
+    let seconds = ReadOptions { dates: Some(DateStyle::Seconds), ..ReadOptions::default() };
+    let cells = "2026-03-01,30600";
+    for read_back in
+        [read(file("date,time_s", cells)), read_with(file("date,time", cells), seconds)]
+    {
+        assert_eq!(read_back.unwrap().0[0].started_at.to_string(), "2026-03-01T08:30:00Z");
+    }
+}
+
+#[test]
+fn trips_whose_drop_off_has_an_unknown_name_are_not_taken_for_fixes() {
+    let text = "driver_id,time,lat,lon,ziel_lat,ziel_lon\n7,2026-03-01 08:00,1,2,3,4";
+    assert_refused(read(text), "--columns dropoff_lat=NAME,dropoff_lon=NAME");
+}
+
+#[test]
 fn a_duration_without_a_unit_is_judged_by_speed() {
     let minutes = |number: &str| {
         let text =
-            format!("time,duration,lat,lon,to_lat,to_lon\n0,{number},23.78,90.4,23.75,90.39");
+            format!("time_s,duration,lat,lon,to_lat,to_lon\n0,{number},23.78,90.4,23.75,90.39");
         read(text).map(|(trips, _)| trips[0].duration.unwrap().as_secs() / 60)
     };
     assert_eq!((minutes("12"), minutes("720")), (Ok(12), Ok(12)));
@@ -179,7 +204,7 @@ fn bad_rows_are_counted_by_reason_with_their_line() {
 
 #[test]
 fn interleaved_fixes_become_one_trace_per_vehicle_and_shift() {
-    let text = "vehicle_id,time,lat,lon\nb,10,1,2\na,14,1,2.1\na,4,1,2\nb,20,1,2.2\na,999,1,2\na,1003,1,2\nc,5,1,2";
+    let text = "vehicle_id,time_s,lat,lon\nb,10,1,2\na,14,1,2.1\na,4,1,2\nb,20,1,2.2\na,999,1,2\na,1003,1,2\nc,5,1,2";
     let (trips, skipped) = read(text).unwrap();
     let shapes: Vec<_> = trips.iter().map(|trip| (trip.dropoff.lon(), trip.trace.len())).collect();
     assert_eq!(shapes, [(2.2, 2), (2.1, 2), (2.0, 2)]);

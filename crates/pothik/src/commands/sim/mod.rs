@@ -33,6 +33,8 @@ const USUAL_MOST_JOBS: usize = 4;
 struct Outcome {
     requests: usize,
     skipped: Skipped,
+    first_request: jiff::civil::DateTime,
+    last_request: jiff::civil::DateTime,
     #[serde(flatten)]
     speed: Speed,
     seed: u64,
@@ -63,8 +65,15 @@ pub(crate) fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let usual_jobs = cores.min(USUAL_MOST_JOBS).min(MOST_REQUESTS / stage.demand.requests.len());
     let runs = run_all(&scenarios, args.jobs.map_or(usual_jobs, usize::from))?;
 
+    let requests = &stage.demand.requests;
+    let local_time = |index: usize| {
+        let time = stage.time_zone.to_datetime(requests[index].at.into());
+        time.round(jiff::Unit::Second).unwrap_or(time)
+    };
     let outcome = Outcome {
-        requests: stage.demand.requests.len(),
+        requests: requests.len(),
+        first_request: local_time(0),
+        last_request: local_time(requests.len() - 1),
         skipped: stage.demand.skipped.clone(),
         speed: stage.speed,
         seed: args.seed,

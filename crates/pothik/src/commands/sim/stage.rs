@@ -73,7 +73,12 @@ impl Stage {
         let time_zone = args.demand.timezone.clone().unwrap_or(city.timezone);
         let router =
             || setup.roads.router(&args.vehicle).context("the map lacks this vehicle class");
-        let demand = load_demand(args, first_fleet, &time_zone, &router()?)?;
+        let demand = load_demand(args, &setup, first_fleet, &time_zone, &router()?)?;
+        if demand.is_from_fixes {
+            eprintln!(
+                "the file has no drop-offs: reading each run of one vehicle's fixes as a trip"
+            );
+        }
         let speed_from = match args.speed_kmh {
             Some(speed_kmh) => {
                 demand.scale_to_speed(&setup.roads, &router()?, speed_kmh);
@@ -146,6 +151,7 @@ fn import(id: &CityId, city: &CitySettings, file: Option<&Path>) -> anyhow::Resu
 
 fn load_demand(
     args: &Args,
+    city: &CitySetup,
     fleet: usize,
     time_zone: &TimeZone,
     router: &Router,
@@ -168,6 +174,6 @@ fn load_demand(
         )));
     }
     let period = Duration::from_secs_f64(wanted.hours * 3600.0);
-    Demand::generate(router, count, period, args.seed)
-        .context("the map has no street where a car can stop")
+    Demand::generate(city, router, count, period, args.seed)
+        .context("the service area has no street where a car can stop")
 }

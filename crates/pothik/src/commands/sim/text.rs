@@ -26,7 +26,8 @@ fn seconds(span_s: Option<f64>) -> String {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(formatter, "{} requests, {}", self.requests, self.speed)?;
+        let Self { requests, first_request, last_request, speed, .. } = self;
+        writeln!(formatter, "{requests} requests from {first_request} to {last_request}, {speed}")?;
         if self.skipped.total() > 0 {
             writeln!(formatter, "{} rows skipped:", self.skipped.total())?;
             self.skipped.lines().try_for_each(|line| writeln!(formatter, "  {line}"))?;
@@ -40,6 +41,14 @@ impl fmt::Display for Outcome {
         };
         row("policy", &|(title, _)| (*title).to_owned())?;
         self.runs.iter().try_for_each(|run| row(&run.policy, &|(_, cell)| cell(run)))?;
+        let refused = self.runs.iter().map(|run| run.lost_refused).max().unwrap_or(0);
+        if refused > 0 {
+            write!(
+                formatter,
+                "\n\nOf the lost, up to {refused} could not book: outside the service area, in a no-pickup zone, \
+                 or turned away by a backlog."
+            )?;
+        }
         write!(formatter, "\n\nThe score is the mean wait with each lost rider counted as 600 s.")
     }
 }
