@@ -27,7 +27,7 @@ pub use quoting::{MAX_STOPS, QuoteRequest, Quoted};
 pub use tracking::{Sighting, Tracking};
 pub use traffic::{
     ClosureRequest, LearnedRecord, RoadReport, TrafficWatch, forget_learned_speeds,
-    load_learned_speeds, save_learned_speeds,
+    load_learned_speeds, save_learned_speeds, visit_own_trips,
 };
 pub use transaction::{Call, Done, Idempotency};
 pub use upkeep::ANSWER_RETENTION;

@@ -53,6 +53,7 @@ impl<'a> Check<'a> {
             return Err(Unusable::FarFromRoad);
         }
         let slot = Slot::at(trip.started_at, &self.zone);
+        // Speeds that never change need only one metric.
         let slot = self
             .questions
             .keys()
@@ -77,10 +78,11 @@ impl<'a> Check<'a> {
             .any(|edge| router.base_travel_s(edge).is_some())
     }
 
-    /// `None` when no trip was added.
-    pub fn score(&self) -> Option<Score> {
+    /// `None` when no trip was added. `progress` is told the steps done, and the steps in all.
+    pub fn score(&self, progress: impl Fn(usize, usize)) -> Option<Score> {
         let mut ratios: Vec<Option<f64>> = Vec::new();
-        for (&slot, questions) in &self.questions {
+        for (done, (&slot, questions)) in self.questions.iter().enumerate() {
+            progress(done, self.questions.len());
             let router = self.usual.router_at(slot);
             ratios.par_extend(questions.par_iter().map(|question| self.ratio(&router, question)));
         }

@@ -12,7 +12,7 @@ use crate::week::Slot;
 const SLOWDOWNS: (f32, f32) = (0.25, 40.0);
 
 /// The router of the class that speeds are learned for: cars or, without them, the first.
-pub(crate) fn reference_router(roads: &Roads) -> Router {
+pub fn reference_router(roads: &Roads) -> Router {
     let mut routers = roads.routers();
     let cars = routers.iter().position(|router| *router.class() == VehicleClass::CAR);
     routers.swap_remove(cars.unwrap_or(0))

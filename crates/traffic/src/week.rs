@@ -21,6 +21,11 @@ impl Slot {
         (f32::from(self.0) + 0.5) / f32::from(Self::PER_HOUR)
     }
 
+    /// Monday is 0.
+    pub(crate) fn weekday(self) -> u16 {
+        self.0 / Self::PER_HOUR / 24
+    }
+
     pub(crate) fn hour_of_day(self) -> u16 {
         self.0 / Self::PER_HOUR % 24
     }

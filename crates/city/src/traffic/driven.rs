@@ -1,11 +1,15 @@
 //! Each finished trip's driven route, kept in step with its fixes.
 
-use pothik_rides::{Ride, RideStatus};
-use pothik_traffic::{FinishedTrip, TraceFix};
+use std::ops::RangeInclusive;
 
-use crate::ports::{TripFix, TripRoute};
+use pothik_rides::{Ride, RideStatus};
+use pothik_traffic::{FinishedTrip, PastTrip, TraceFix};
+use pothik_units::{RideId, Timestamp, VehicleClass};
+
+use crate::ports::{Store, StoreResult, TripFix, TripRoute};
 use crate::{City, CityError, CityResult};
 
+const PAGE_RIDES: u32 = 500;
 /// Phones claim more accuracy than they have among buildings.
 const BEST_ACCURACY_M: f32 = 8.0;
 /// A slower vehicle's heading is noise.
@@ -20,22 +24,60 @@ pub(super) fn trace_fix(fix: &TripFix) -> TraceFix {
     }
 }
 
+async fn trace(
+    store: &dyn Store,
+    ride: &RideId,
+    times: RangeInclusive<Timestamp>,
+) -> StoreResult<Vec<TraceFix>> {
+    let fixes = store.fixes(ride).await?;
+    Ok(fixes.iter().filter(|fix| fix.plausible && times.contains(&fix.at)).map(trace_fix).collect())
+}
+
+/// For learning from: the trips of one class, with no stop on the way, that began after `since` and were completed.
+pub async fn visit_own_trips(
+    store: &dyn Store,
+    vehicle: &VehicleClass,
+    since: Timestamp,
+    mut visit: impl FnMut(PastTrip),
+) -> StoreResult<()> {
+    let mut page = store.rides(None, PAGE_RIDES).await?;
+    while let Some(last) = page.last() {
+        for ride in page
+            .iter()
+            .filter(|ride| ride.status != RideStatus::Cancelled && ride.needs.vehicle == *vehicle)
+        {
+            if let (Some(started_at), Some(ended_at), &[pickup, dropoff]) =
+                (ride.started_at, ride.ended_at, &ride.stops[..])
+                && started_at >= since
+            {
+                let trace = trace(store, &ride.id, started_at..=ended_at).await?;
+                visit(PastTrip {
+                    started_at,
+                    pickup,
+                    dropoff,
+                    duration: Some(ended_at.since(started_at)),
+                    trace,
+                });
+            }
+        }
+        page = store.rides(Some(&last.id), PAGE_RIDES).await?;
+    }
+    Ok(())
+}
+
 impl City {
     /// From the start of the trip to its end, by every fix stored so far. The stored route is
     /// returned as it is unless fixes have come since, so a newer map changes no past trip.
     pub async fn driven_route(&self, ride: &Ride) -> CityResult<TripRoute> {
-        let Some((started_at, ended_at)) = ride.started_at.zip(ride.ended_at) else {
-            return Err(CityError::NoFinishedTrip);
-        };
-        let mut fixes = self.store().fixes(&ride.id).await?;
-        fixes.retain(|fix| fix.plausible && (started_at..=ended_at).contains(&fix.at));
+        let (started_at, ended_at) =
+            ride.started_at.zip(ride.ended_at).ok_or(CityError::NoFinishedTrip)?;
+        let fixes = trace(self.store(), &ride.id, started_at..=ended_at).await?;
         let fix_count = fixes.len() as u32;
         if let Some(stored) =
             self.store().trip_route(&ride.id).await?.filter(|stored| stored.fix_count >= fix_count)
         {
             return Ok(stored);
         }
-        let fixes: Vec<TraceFix> = fixes.iter().map(trace_fix).collect();
         let is_complete = ride.status != RideStatus::Cancelled;
         let not_reached = if is_complete { 0 } else { ride.stops_ahead().len() };
         let stops = &ride.stops[..ride.stops.len() - not_reached];

@@ -17,6 +17,7 @@ use crate::{City, CityError, CityResult, CitySetup};
 
 pub use closures::ClosureRequest;
 pub(crate) use closures::MOST_OPEN_CLOSURES;
+pub use driven::visit_own_trips;
 pub use learned::{LearnedRecord, forget_learned_speeds, load_learned_speeds, save_learned_speeds};
 pub use watch::TrafficWatch;
 

@@ -5,17 +5,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::tz::TimeZone;
 use pothik_city::ports::Store;
-use pothik_city::{LearnedRecord, forget_learned_speeds, load_learned_speeds, save_learned_speeds};
+use pothik_city::{
+    LearnedRecord, forget_learned_speeds, load_learned_speeds, save_learned_speeds, visit_own_trips,
+};
 use pothik_roads::Roads;
 use pothik_server::config::read_time_zone;
-use pothik_server::{CitySettings, Config};
+use pothik_server::{CitySettings, Config, now};
 use pothik_sim::records::{
     ColumnNames, DateStyle, ReadOptions, SkipReason, Skipped, Trip, TripFile,
 };
-use pothik_traffic::{Check, Lessons, PastTrip, ROUNDS, Score, TraceFix, Unusable, UsualSpeeds};
+use pothik_traffic::{
+    Check, Lessons, PastTrip, Score, TraceFix, Unusable, UsualSpeeds, reference_router,
+};
 use pothik_units::CityId;
 use serde_json::json;
 
@@ -55,8 +59,11 @@ struct TripArgs {
     #[command(flatten)]
     city: CityArgs,
     /// Past trips or traces, as CSV or gzipped CSV. Repeat it for several files
-    #[arg(long, value_name = "FILE", required = true)]
+    #[arg(long, value_name = "FILE", required_unless_present = "own_days")]
     trips: Vec<PathBuf>,
+    /// The trips that the city itself has run in this many days, with or without files
+    #[arg(long, value_name = "DAYS", value_parser = clap::value_parser!(u64).range(1..=3650))]
+    own_days: Option<u64>,
     /// Names columns that are not recognised, as in pickup_lat=Breite,pickup_time=3
     #[arg(long, value_name = "FIELD=COLUMN,...")]
     columns: Option<ColumnNames>,
@@ -92,15 +99,11 @@ async fn learn(args: &TripArgs, output: Output) -> anyhow::Result<()> {
     let city = Installed::open(&args.city)?;
     let roads = city.roads()?;
     let mut lessons = Lessons::new(&roads, city.settings.timezone.clone());
-    let rows = read_trips(args, &city.settings, &roads, |trip| lessons.add(trip))?;
+    let rows = read_trips(args, &city, &roads, |trip| lessons.add(trip)).await?;
 
-    let style =
-        ProgressStyle::with_template("learning {wide_bar} {percent}%").expect("a valid template");
-    let bar = ProgressBar::new(ROUNDS as u64).with_style(style);
     tracing::info!("learning from {} trips", rows.used);
-    let speeds = lessons.learn(|| bar.inc(1)).with_context(|| rows.none_usable())?;
-    bar.finish_and_clear();
-    let record = LearnedRecord { learned_at: jiff::Timestamp::now().into(), trips: rows.used };
+    let speeds = lessons.learn(progress("learning")).with_context(|| rows.none_usable())?;
+    let record = LearnedRecord { learned_at: now(), trips: rows.used };
     save_learned_speeds(city.store.as_ref(), &speeds, &record).await?;
 
     let object = json!({ "trips": rows.used, "skipped": rows.skipped_total(), "skipped_by_reason": rows.skipped_by_reason() });
@@ -120,9 +123,9 @@ async fn check(args: &TripArgs, output: Output) -> anyhow::Result<()> {
     let usual = UsualSpeeds::new(&roads, learned.map(Arc::new));
     let mut check =
         Check::new(&usual, city.settings.timezone.clone(), city.settings.rides.max_snap_distance_m);
-    let rows = read_trips(args, &city.settings, &roads, |trip| check.add(trip))?;
+    let rows = read_trips(args, &city, &roads, |trip| check.add(trip)).await?;
     let Score { trips, unroutable, median_error, mean_error, median_ratio } =
-        check.score().with_context(|| rows.none_usable())?;
+        check.score(progress("scoring")).with_context(|| rows.none_usable())?;
 
     let object = json!({
         "trips": trips,
@@ -143,6 +146,20 @@ async fn check(args: &TripArgs, output: Output) -> anyhow::Result<()> {
         rows.describe_skips(),
     );
     output.print(&object, text)
+}
+
+/// Takes the steps done and the steps in all. On a terminal it draws a bar until it is dropped.
+fn progress(doing: &'static str) -> impl Fn(usize, usize) {
+    let style =
+        ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("a valid template");
+    let bar = ProgressBar::new(1)
+        .with_style(style)
+        .with_message(doing)
+        .with_finish(ProgressFinish::AndClear);
+    move |done, steps| {
+        bar.set_length(steps as u64);
+        bar.set_position(done as u64);
+    }
 }
 
 struct Installed {
@@ -169,23 +186,24 @@ impl Installed {
     }
 }
 
-/// What became of the files' rows.
+/// What became of the files' rows, and of the city's own trips.
 #[derive(Default)]
 struct Rows {
     used: u64,
     skipped: Vec<(PathBuf, Skipped)>,
+    own_skipped: BTreeMap<SkipReason, u64>,
 }
 
-fn read_trips(
+async fn read_trips(
     args: &TripArgs,
-    settings: &CitySettings,
+    city: &Installed,
     roads: &Roads,
     mut take: impl FnMut(&PastTrip) -> Result<(), Unusable>,
 ) -> anyhow::Result<Rows> {
     let options = ReadOptions {
         columns: args.columns.clone().unwrap_or_default(),
         dates: args.dates,
-        time_zone: args.timezone.clone().unwrap_or_else(|| settings.timezone.clone()),
+        time_zone: args.timezone.clone().unwrap_or_else(|| city.settings.timezone.clone()),
         bounds: Some(roads.map().bounds().grown_m(MAP_MARGIN_M)),
         polyline_interval: Duration::from_secs(args.polyline_interval_s),
     };
@@ -203,6 +221,14 @@ fn read_trips(
         }
         rows.skipped.push((path.clone(), file.skipped().clone()));
     }
+    if let Some(days) = args.own_days {
+        let (since, router) = (now() - Duration::from_hours(24 * days), reference_router(roads));
+        let count = |trip: PastTrip| match take(&trip) {
+            Ok(()) => rows.used += 1,
+            Err(unusable) => *rows.own_skipped.entry(reason(unusable)).or_default() += 1,
+        };
+        visit_own_trips(city.store.as_ref(), router.class(), since, count).await?;
+    }
     Ok(rows)
 }
 
@@ -218,11 +244,11 @@ fn reason(unusable: Unusable) -> SkipReason {
 
 impl Rows {
     fn skipped_total(&self) -> u64 {
-        self.skipped.iter().map(|(_, skipped)| skipped.total()).sum()
+        self.skipped_by_reason().values().sum()
     }
 
     fn skipped_by_reason(&self) -> BTreeMap<SkipReason, u64> {
-        let mut totals = BTreeMap::new();
+        let mut totals = self.own_skipped.clone();
         for (reason, rows) in self.skipped.iter().flat_map(|(_, skipped)| skipped.counts()) {
             *totals.entry(reason).or_default() += rows;
         }
@@ -234,6 +260,9 @@ impl Rows {
         for (path, skipped) in self.skipped.iter().filter(|(_, skipped)| skipped.total() > 0) {
             let _ =
                 writeln!(text, "Skipped {} rows of {}: {skipped}", skipped.total(), path.display());
+        }
+        for (reason, trips) in &self.own_skipped {
+            let _ = writeln!(text, "Skipped {trips} of the city's own trips: {reason}");
         }
         text
     }

@@ -73,6 +73,8 @@ fn a_finished_trip_shows_its_route_to_its_own_people() {
         assert_eq!(reader.get(&route).ok(), driven);
     }
     pothik.rider("stranger").get(&route).refused(404, "not_found");
+    let too_short = "Skipped 1 of the city's own trips: odd_duration";
+    pothik.run("roads check --city dhaka --own-days 1").fails(1, too_short);
 }
 
 #[test]
@@ -179,6 +181,7 @@ fn learned_speeds_reach_the_running_server_and_outlive_a_newer_map() {
     pothik
         .run("roads learn --city dhaka --trips trips.csv --trips missing.csv")
         .fails(1, "missing.csv");
+    pothik.run("roads learn --city dhaka").fails(2, "--trips");
     pothik.run("roads check --city paris --trips trips.csv").fails(1, "paris");
     roads(&pothik, "check").has(json!({"learned": true}));
 

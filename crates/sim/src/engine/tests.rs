@@ -111,12 +111,15 @@ fn a_rider_who_is_told_to_wait_tries_again_and_the_wait_counts_from_the_first_tr
 }
 
 #[test]
-fn live_traffic_leaves_the_shared_roads_as_they_were() {
+fn live_traffic_tells_the_city_of_slow_drives_and_keeps_to_its_own_run() {
     let mut grid = Grid::new(Policy::Full);
+    let uneven = || Behaviour { drive_spread: 0.5, ..Behaviour::default() };
+    let (without, shared_metric) = (grid.rush(uneven()), grid.router.metric_id());
     grid.setup.traffic.live = true;
-    assert!(grid.rush(Behaviour { drive_spread: 0.5, ..Behaviour::default() }).served > 40);
-    let router = grid.setup.roads.router(&VehicleClass::CAR).unwrap();
-    assert_eq!(router.metric_id(), grid.router.metric_id());
+    let with = grid.rush(uneven());
+    assert_ne!(with.empty_km, without.empty_km);
+    assert_eq!(with.empty_km, grid.rush(uneven()).empty_km);
+    assert_eq!(grid.setup.roads.router(&VehicleClass::CAR).unwrap().metric_id(), shared_metric);
 }
 
 #[test]

@@ -21,12 +21,12 @@ use objective::{Objective, Sample};
 pub use lessons::Lessons;
 
 /// How often trips are routed afresh.
-pub const ROUNDS: usize = 3;
+const ROUNDS: usize = 3;
 const STEPS_PER_ROUND: usize = 25;
 
 impl Lessons {
-    /// `None` when no trip could be routed or matched. `progress` is called after each of [`ROUNDS`].
-    pub fn learn(&self, mut progress: impl FnMut()) -> Option<LearnedSpeeds> {
+    /// `None` when no trip could be routed or matched. `progress` is told the steps done, and the steps in all.
+    pub fn learn(&self, progress: impl Fn(usize, usize)) -> Option<LearnedSpeeds> {
         let with_passages = |mut samples: Vec<Sample>| {
             samples.extend_from_slice(self.passages.items());
             samples
@@ -35,11 +35,11 @@ impl Lessons {
         let mut speeds = priors::first_guess(&samples)?;
         let first_guess = speeds.weights.clone();
         for rounds_left in (0..ROUNDS).rev() {
+            progress(ROUNDS - 1 - rounds_left, ROUNDS);
             // The first routes follow the map's own speeds, and are not worth fitting closely.
             let freedom = 0.6_f32.powi(rounds_left as i32);
             Objective::new(&self.router, &mut speeds, &first_guess, samples, freedom)
                 .fit(&mut speeds, STEPS_PER_ROUND);
-            progress();
             samples = if rounds_left > 0 {
                 with_passages(self.routed(Some(&speeds)))
             } else {

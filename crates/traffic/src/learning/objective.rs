@@ -141,7 +141,7 @@ impl Objective {
             let rows = rows.collect();
             batches.push(Batch { knots, parts, rows });
         }
-        let mut precisions = priors::precisions(speeds, freedom);
+        let mut precisions = priors::precisions(speeds, &samples, freedom);
         precisions.push(PASSAGE_OFFSET_SPREAD.powi(-2));
         let mut means = first_guess.to_vec();
         means.resize(precisions.len(), 0.0);

@@ -21,7 +21,7 @@ const LAYERS: [(Grouping, &[(Curve, f32)]); 11] = [
     (Grouping::Class, &[(ALWAYS, 0.3), (daily(12), 0.06)]),
     (Grouping::Speed, &[(ALWAYS, 0.2)]),
     (Grouping::Square { side_m: 3000 }, &[(ALWAYS, 0.15), (daily(24), 0.07), (weekly(4), 0.04)]),
-    (Grouping::Square { side_m: 800 }, &[(ALWAYS, 0.1), (daily(24), 0.07)]),
+    (Grouping::Square { side_m: 800 }, &[(ALWAYS, 0.1), (daily(24), 0.07), (weekly(4), 0.03)]),
     (Grouping::Square { side_m: 250 }, &[(ALWAYS, 0.1), (daily(12), 0.09)]),
     (Grouping::Flow { side_m: 1300 }, &[(ALWAYS, 0.08), (daily(24), 0.07)]),
     (Grouping::Street { side_m: 1000 }, &[(ALWAYS, 0.1), (daily(24), 0.1)]),
@@ -58,10 +58,15 @@ pub(super) fn first_guess(samples: &[Sample]) -> Option<LearnedSpeeds> {
 }
 
 /// One over the variance of each weight; zero for those that belong to no group.
-pub(super) fn precisions(speeds: &LearnedSpeeds, freedom: f32) -> Vec<f32> {
+pub(super) fn precisions(speeds: &LearnedSpeeds, samples: &[Sample], freedom: f32) -> Vec<f32> {
+    // What one day shows is taken to hold for every day. Only several can show how they differ.
+    let on_weekday = |day| samples.iter().filter(|sample| sample.slot.weekday() == day).count();
+    let weekdays = (0..7).filter(|&day| on_weekday(day) * 25 > samples.len()).count();
+    let weekly_freedom = 1.0 + weekdays.saturating_sub(1) as f32 / 3.0;
     let mut precisions = vec![0.0; speeds.weights.len()];
     for (layer, (_, curves)) in speeds.layers.iter().zip(LAYERS) {
         let of_knots = curves.iter().flat_map(|&(curve, spread)| {
+            let freedom = if curve.period_h > 24 { freedom * weekly_freedom } else { freedom };
             std::iter::repeat_n((spread * freedom).powi(-2), curve.knots.into())
         });
         let of_group: Vec<f32> = of_knots.collect();

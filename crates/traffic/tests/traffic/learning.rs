@@ -48,14 +48,14 @@ fn trips(roads: &Roads, hour: f64, count: usize, seed: u64) -> Vec<PastTrip> {
 fn learn(roads: &Roads, trips: &[PastTrip]) -> LearnedSpeeds {
     let mut lessons = Lessons::new(roads, TimeZone::UTC);
     assert!(trips.iter().filter(|trip| lessons.add(trip).is_ok()).count() * 10 > trips.len() * 9);
-    LearnedSpeeds::from_json(&lessons.learn(|| ()).unwrap().to_json()).unwrap()
+    LearnedSpeeds::from_json(&lessons.learn(|_, _| ()).unwrap().to_json()).unwrap()
 }
 
 fn score(roads: &Roads, learned: Option<&LearnedSpeeds>, trips: &[PastTrip]) -> Score {
     let usual = UsualSpeeds::new(roads, learned.cloned().map(Arc::new));
     let mut check = Check::new(&usual, TimeZone::UTC, 300.0);
     trips.iter().for_each(|trip| check.add(trip).unwrap());
-    check.score().unwrap()
+    check.score(|_, _| ()).unwrap()
 }
 
 /// From two ends and a duration, where drivers differ by 15% and one meter in twenty is left running.
@@ -126,6 +126,26 @@ fn the_metric_follows_the_citys_clock_and_unseen_nights_are_quicker() {
         "08:00, before and after the clocks change"
     );
     assert_ne!(slot("2026-03-02T13:00:00Z"), slot("2026-03-02T13:15:00Z"));
+}
+
+#[test]
+fn a_week_of_trips_teaches_that_sunday_has_no_rush_hour() {
+    let roads = GRID.roads();
+    let morning = |day: u64, seed| {
+        let (like, later_s) =
+            if day == 6 { (NOON, day * 86_400 - 4 * 3600) } else { (RUSH, day * 86_400) };
+        let moved = |trip: PastTrip| PastTrip {
+            started_at: trip.started_at + seconds(later_s),
+            trace: Vec::new(),
+            ..trip
+        };
+        trips(&roads, like, 80, seed).into_iter().map(moved).collect::<Vec<_>>()
+    };
+    let learned = learn(&roads, &(0..7).flat_map(|day| morning(day, day)).collect::<Vec<_>>());
+    for day in [2, 6] {
+        let after = score(&roads, Some(&learned), &morning(day, 99));
+        assert!(after.median_error < 0.07, "day {day}: {after:?}");
+    }
 }
 
 #[test]
@@ -205,7 +225,7 @@ fn a_check_scores_just_the_rows_that_it_promises() {
     let (roads, (from, to)) = (map.roads(), (map.at('1'), map.at('2')));
     let usual = UsualSpeeds::new(&roads, None);
     let mut check = Check::new(&usual, TimeZone::UTC, 150.0);
-    assert_eq!(check.score(), None);
+    assert_eq!(check.score(|_, _| ()), None);
     assert_eq!(check.add(&trip(from, to, None)), Err(Unusable::NoDuration));
     assert_eq!(check.add(&trip(from, to, Some(59))), Err(Unusable::OddDuration));
     assert_eq!(check.add(&trip(from, to, Some(7201))), Err(Unusable::OddDuration));
@@ -222,7 +242,7 @@ fn a_check_scores_just_the_rows_that_it_promises() {
     ] {
         check.add(&trip).unwrap();
     }
-    let score = check.score().unwrap();
+    let score = check.score(|_, _| ()).unwrap();
     assert_eq!((score.trips, score.unroutable), (4, 1));
     assert_near(score.median_error, (0.98 + 1.0) / 2.0, 0.001);
     assert_near(score.mean_error, (1.4 + 0.98 + 0.0 + 1.0) / 4.0, 0.001);
@@ -237,10 +257,10 @@ fn trips_that_teach_nothing_say_why() {
     assert_eq!(lessons.add(&trip(from, to, Some(40))), Err(Unusable::OddSpeed));
     assert_eq!(lessons.add(&trip(from, from, Some(600))), Err(Unusable::OddSpeed));
     assert_eq!(lessons.add(&trip(from, GRID.at(22.0, 1.0), Some(600))), Err(Unusable::FarFromRoad));
-    assert!(lessons.learn(|| ()).is_none());
+    assert!(lessons.learn(|_, _| ()).is_none());
     lessons.add(&trip(from, to, Some(600))).unwrap();
     assert!(
-        score(&GRID.roads(), lessons.learn(|| ()).as_ref(), &[trip(from, to, Some(600))])
+        score(&GRID.roads(), lessons.learn(|_, _| ()).as_ref(), &[trip(from, to, Some(600))])
             .median_error
             < 0.02
     );
