@@ -26,7 +26,7 @@ pub use positions::Acknowledgement;
 pub use quoting::{MAX_STOPS, QuoteRequest, Quoted};
 pub use tracking::{Sighting, Tracking};
 pub use traffic::{
-    ClosureRequest, LearnedRecord, RoadReport, TrafficWatch, forget_learned_speeds,
+    ClosureRequest, LearnedRecord, RoadReport, TrafficWatch, forget_learned_speeds, learned_record,
     load_learned_speeds, save_learned_speeds, visit_own_trips,
 };
 pub use transaction::{Call, Done, Idempotency};

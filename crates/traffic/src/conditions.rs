@@ -70,9 +70,9 @@ impl Conditions {
         self.revision += 1;
     }
 
-    /// Forgets the closures that are not among `ids`, and returns the ids that it lacks.
+    /// Forgets the closures that are not among `ids`, which are sorted, and returns the ids that it lacks.
     pub fn keep_closures(&mut self, mut ids: Vec<String>) -> Vec<String> {
-        self.closures.retain(|id, _| ids.contains(id));
+        self.closures.retain(|id, _| ids.binary_search(id).is_ok());
         ids.retain(|id| !self.closures.contains_key(id));
         ids
     }
@@ -151,9 +151,11 @@ impl Conditions {
     /// Takes these in place of its own. What it cannot read is soon measured again, and is passed over.
     pub fn restore_delays(&mut self, saved: &[u8], now: Timestamp) {
         if let Ok((faded_at_ms, by_road)) = postcard::from_bytes(saved) {
+            let had_delays = self.delays.road_count() > 0;
             self.delays = Delays::on_map(self.map(), by_road);
             self.delays.fade(now.since(Timestamp::from_unix_ms(faded_at_ms)), self.half_life);
-            (self.faded_at, self.revision) = (now, self.revision + 1);
+            self.faded_at = now;
+            self.revision += u64::from(had_delays || self.delays.road_count() > 0);
         }
     }
 

@@ -20,7 +20,8 @@ const STOP_TO_ROAD_M: f64 = 1000.0;
 /// A route that needs a higher mean speed was not driven.
 const FASTEST_MEAN_MPS: f64 = 40.0;
 const SHORTEST_STAY: Duration = Duration::from_secs(150);
-const STAY_SIGMA_M: f32 = 25.0;
+/// Fixes of this accuracy are merged within 75 m.
+const STAY_ACCURACY_M: f32 = 42.0;
 /// Fewer places than this in a row, that match no road, are outliers.
 const PLACES_OFF_THE_MAP: usize = 3;
 
@@ -107,7 +108,7 @@ impl FinishedTrip<'_> {
 /// matcher may allow a car that is only waiting at a light.
 fn stilled(fixes: &[TraceFix]) -> Vec<TraceFix> {
     let widened = |fix: &TraceFix| TraceFix {
-        accuracy_m: Some(fix.accuracy_m.unwrap_or(0.0).max(STAY_SIGMA_M)),
+        accuracy_m: Some(fix.accuracy_m.unwrap_or(0.0).max(STAY_ACCURACY_M)),
         ..*fix
     };
     let mut trace = fixes.to_vec();

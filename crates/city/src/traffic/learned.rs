@@ -35,14 +35,14 @@ pub async fn forget_learned_speeds(store: &dyn Store) -> StoreResult<bool> {
 }
 
 pub async fn load_learned_speeds(store: &dyn Store) -> CityResult<Option<LearnedSpeeds>> {
-    if record(store).await?.is_none() {
+    if learned_record(store).await?.is_none() {
         return Ok(None);
     }
     let json = store.document(SPEEDS).await?.filter(|json| !json.is_empty());
     Ok(json.map(|json| LearnedSpeeds::from_json(&json)).transpose()?)
 }
 
-pub(super) async fn record(store: &dyn Store) -> StoreResult<Option<LearnedRecord>> {
+pub async fn learned_record(store: &dyn Store) -> StoreResult<Option<LearnedRecord>> {
     let json = store.document(RECORD).await?.filter(|json| !json.is_empty());
     let record = json.map(|json| serde_json::from_slice(&json)).transpose();
     record.map_err(|error| StoreError::Corrupt(format!("{RECORD}: {error}")))

@@ -18,7 +18,9 @@ use crate::{City, CityError, CityResult, CitySetup};
 pub use closures::ClosureRequest;
 pub(crate) use closures::MOST_OPEN_CLOSURES;
 pub use driven::visit_own_trips;
-pub use learned::{LearnedRecord, forget_learned_speeds, load_learned_speeds, save_learned_speeds};
+pub use learned::{
+    LearnedRecord, forget_learned_speeds, learned_record, load_learned_speeds, save_learned_speeds,
+};
 pub use watch::TrafficWatch;
 
 /// Locked from reading the store to swapping the metric, so that an older reading never wins.
@@ -74,7 +76,7 @@ impl City {
                 .into_iter()
                 .for_each(|closure| known.conditions.add_closure(roads, closure));
         }
-        let record = learned::record(store).await?;
+        let record = learned_record(store).await?;
         if record != known.learned {
             let speeds = match load_learned_speeds(store).await {
                 Err(error @ CityError::Store(_)) => return Err(error),

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::tz::TimeZone;
 use pothik_city::ports::Store;
 use pothik_city::{
-    LearnedRecord, forget_learned_speeds, load_learned_speeds, save_learned_speeds, visit_own_trips,
+    LearnedRecord, forget_learned_speeds, learned_record, load_learned_speeds, save_learned_speeds,
+    visit_own_trips,
 };
 use pothik_roads::Roads;
 use pothik_server::config::read_time_zone;
@@ -20,7 +21,7 @@ use pothik_sim::records::{
 use pothik_traffic::{
     Check, Lessons, PastTrip, Score, TraceFix, Unusable, UsualSpeeds, reference_router,
 };
-use pothik_units::CityId;
+use pothik_units::{CityId, Timestamp};
 use serde_json::json;
 
 use super::ConfigFile;
@@ -28,6 +29,8 @@ use crate::output::Output;
 
 /// Rows this far outside the map are not even read as positions.
 const MAP_MARGIN_M: f64 = 1000.0;
+/// Fewer than this are more likely a wrong export than all that there is.
+const FEW_TRIPS: u64 = 50;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -38,7 +41,13 @@ pub(crate) struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Learn road speeds by time of day from past trips or traces, in place of any learned before
-    Learn(TripArgs),
+    Learn {
+        #[command(flatten)]
+        trips: TripArgs,
+        /// Replace the learned speeds even with those of a handful of trips
+        #[arg(long)]
+        force: bool,
+    },
     /// Score the city's ETAs against real trips
     Check(TripArgs),
     /// Go back to the map's own speeds
@@ -81,7 +90,7 @@ struct TripArgs {
 #[tokio::main(flavor = "current_thread")]
 pub(crate) async fn run(args: Args, output: Output) -> anyhow::Result<()> {
     match args.command {
-        Command::Learn(args) => learn(&args, output).await,
+        Command::Learn { trips, force } => learn(&trips, force, output).await,
         Command::Check(args) => check(&args, output).await,
         Command::Forget(args) => {
             let had_any = forget_learned_speeds(Installed::open(&args)?.store.as_ref()).await?;
@@ -95,25 +104,43 @@ pub(crate) async fn run(args: Args, output: Output) -> anyhow::Result<()> {
     }
 }
 
-async fn learn(args: &TripArgs, output: Output) -> anyhow::Result<()> {
+async fn learn(args: &TripArgs, force: bool, output: Output) -> anyhow::Result<()> {
     let city = Installed::open(&args.city)?;
     let roads = city.roads()?;
     let mut lessons = Lessons::new(&roads, city.settings.timezone.clone());
     let rows = read_trips(args, &city, &roads, |trip| lessons.add(trip)).await?;
 
+    let (from, until) = rows.period.with_context(|| rows.none_usable())?;
+    let (used, skips) = (rows.used, rows.describe_skips());
+    if used < FEW_TRIPS && !force {
+        let present = learned_record(city.store.as_ref()).await?.map_or(0, |record| record.trips);
+        ensure!(
+            present < used * 10,
+            "only {used} trips can be used, and the present speeds come from {present}: \
+             check the file, or replace them with --force. {}",
+            skips.trim_end()
+        );
+        tracing::warn!("{used} trips are too few to trust: `pothik roads forget` undoes this");
+    }
     tracing::info!("learning from {} trips", rows.used);
     let speeds = lessons.learn(progress("learning")).with_context(|| rows.none_usable())?;
     let record = LearnedRecord { learned_at: now(), trips: rows.used };
     save_learned_speeds(city.store.as_ref(), &speeds, &record).await?;
 
-    let object = json!({ "trips": rows.used, "skipped": rows.skipped_total(), "skipped_by_reason": rows.skipped_by_reason() });
-    let (used, skips) = (rows.used, rows.describe_skips());
-    output.print(
-        &object,
-        format!(
-            "Learned from {used} trips. A running server uses the new speeds at once.\n{skips}"
-        ),
-    )
+    let object = json!({
+        "trips": used,
+        "from": from,
+        "until": until,
+        "skipped": rows.skipped_total(),
+        "skipped_by_reason": rows.skipped_by_reason(),
+    });
+    let local = |at: Timestamp| city.settings.timezone.to_datetime(at.into()).strftime("%a %F %R");
+    let text = format!(
+        "Learned from {used} trips, {} to {}. A running server follows within seconds.\n{skips}",
+        local(from),
+        local(until)
+    );
+    output.print(&object, text)
 }
 
 async fn check(args: &TripArgs, output: Output) -> anyhow::Result<()> {
@@ -190,6 +217,8 @@ impl Installed {
 #[derive(Default)]
 struct Rows {
     used: u64,
+    /// The first and last start of those.
+    period: Option<(Timestamp, Timestamp)>,
     skipped: Vec<(PathBuf, Skipped)>,
     own_skipped: BTreeMap<SkipReason, u64>,
 }
@@ -215,7 +244,7 @@ async fn read_trips(
             let trace =
                 trip.trace.iter().map(|point| TraceFix::new(point.position, point.at)).collect();
             match take(&PastTrip { started_at, pickup, dropoff, duration, trace }) {
-                Ok(()) => rows.used += 1,
+                Ok(()) => rows.count(started_at),
                 Err(unusable) => file.leave_out(&trip, reason(unusable)),
             }
         }
@@ -224,7 +253,7 @@ async fn read_trips(
     if let Some(days) = args.own_days {
         let (since, router) = (now() - Duration::from_hours(24 * days), reference_router(roads));
         let count = |trip: PastTrip| match take(&trip) {
-            Ok(()) => rows.used += 1,
+            Ok(()) => rows.count(trip.started_at),
             Err(unusable) => *rows.own_skipped.entry(reason(unusable)).or_default() += 1,
         };
         visit_own_trips(city.store.as_ref(), router.class(), since, count).await?;
@@ -243,6 +272,12 @@ fn reason(unusable: Unusable) -> SkipReason {
 }
 
 impl Rows {
+    fn count(&mut self, started_at: Timestamp) {
+        let (first, last) = self.period.unwrap_or((started_at, started_at));
+        self.period = Some((first.min(started_at), last.max(started_at)));
+        self.used += 1;
+    }
+
     fn skipped_total(&self) -> u64 {
         self.skipped_by_reason().values().sum()
     }

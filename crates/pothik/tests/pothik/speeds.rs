@@ -181,10 +181,14 @@ fn learned_speeds_reach_the_running_server_and_outlive_a_newer_map() {
     pothik
         .run("roads learn --city dhaka --trips trips.csv --trips missing.csv")
         .fails(1, "missing.csv");
+    pothik.write("few.csv", slow_trips().lines().take(4).collect::<Vec<_>>().join("\n"));
+    pothik.run("roads learn --city dhaka --trips few.csv").fails(1, "only 3 trips");
     pothik.run("roads learn --city dhaka").fails(2, "--trips");
     pothik.run("roads check --city paris --trips trips.csv").fails(1, "paris");
     roads(&pothik, "check").has(json!({"learned": true}));
 
+    let forced = pothik.run("roads learn --city dhaka --trips few.csv --force").ok();
+    assert!(forced.contains("3 trips, Mon 2026-03-02 00:00 to Mon 2026-03-02 00:12"), "{forced}");
     pothik.run("roads forget --city dhaka").ok();
     pothik.admin().wait_for(CONDITIONS, json!({"learned_at": null}));
     assert!(!is_learned(&pothik));

@@ -33,7 +33,9 @@ pub(super) async fn get_driven_route(
 ) -> ApiResult<Json<DrivenRoute>> {
     let city = app.ride_city(&grant, &id).await?;
     let ride = city.ride_for(&caller(&grant), &id).await?;
-    let route = city.on_own_threads(|city| async move { city.driven_route(&ride).await }).await??;
+    let route = city
+        .on_own_threads(|city| async move { computing(city.driven_route(&ride)).await })
+        .await??;
     Ok(Json(DrivenRoute {
         ride_id: id,
         distance_m: route.distance_m,

@@ -131,7 +131,7 @@ impl<'a> Lattice<'a> {
         let (router, sigma_m) = (self.router, observation.mean_sigma_m());
         router.map().edges_near(
             observation.position,
-            f64::from(observation.search_radius_m()),
+            f64::from(observation.search_radius_m),
             &mut self.near,
         );
         self.candidates.clear();

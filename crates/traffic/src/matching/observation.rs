@@ -12,6 +12,8 @@ const UNKNOWN_SIGMA_M: f32 = 10.0;
 /// The map has errors of its own, and a road is wider than its line.
 const LEAST_SIGMA_M: f32 = 5.0;
 const GREATEST_SIGMA_M: f32 = 50.0;
+/// A wide accuracy is mostly a radius that holds the fix, which is well over one deviation.
+const SIGMA_PER_WIDE_ACCURACY: f32 = 0.6;
 /// A standing car that seems to leave for so few fixes, and for so short a time, never left.
 const LONGEST_JUMP: (usize, Duration) = (3, Duration::from_secs(35));
 const FIXES_OF_A_STAND: u32 = 3;
@@ -26,6 +28,8 @@ pub(crate) struct Observation {
     pub count: u32,
     /// Of its first fix.
     pub sigma_m: f32,
+    /// Roads further away than this are not considered.
+    pub search_radius_m: f32,
     pub first_at: Option<Timestamp>,
     pub last_at: Option<Timestamp>,
     pub heading: Option<Heading>,
@@ -34,11 +38,13 @@ pub(crate) struct Observation {
 impl Observation {
     fn new(index: usize, fix: &TraceFix) -> Self {
         let known_m = fix.accuracy_m.filter(|accuracy_m| accuracy_m.is_finite());
+        let stated_m = known_m.unwrap_or(UNKNOWN_SIGMA_M).clamp(LEAST_SIGMA_M, GREATEST_SIGMA_M);
         Self {
             fixes: index..index + 1,
             position: fix.position,
             count: 1,
-            sigma_m: known_m.unwrap_or(UNKNOWN_SIGMA_M).clamp(LEAST_SIGMA_M, GREATEST_SIGMA_M),
+            sigma_m: stated_m.min(UNKNOWN_SIGMA_M.max(stated_m * SIGMA_PER_WIDE_ACCURACY)),
+            search_radius_m: (stated_m * 4.0 + 10.0).clamp(50.0, 160.0),
             first_at: fix.at,
             last_at: fix.at,
             heading: fix.heading,
@@ -48,11 +54,6 @@ impl Observation {
     /// Errors that follow each other are alike, so a mean gains less than the root of the count.
     pub(super) fn mean_sigma_m(&self) -> f32 {
         self.sigma_m / (self.count.min(8) as f32).powf(0.25)
-    }
-
-    /// Roads further away than this are not considered.
-    pub(super) fn search_radius_m(&self) -> f32 {
-        (self.sigma_m * 4.0 + 10.0).clamp(50.0, 160.0)
     }
 
     /// How far from the mean a fix may lie and still be merged.

@@ -53,7 +53,7 @@ pub(super) fn place(
             router.map().edge(step.edge).piece_at(pieces[piece].fraction_at(along_m));
         for index in observation.fixes.clone() {
             let position = trace[index].position;
-            if straight_m(observation.position, position) <= observation.search_radius_m() {
+            if straight_m(observation.position, position) <= observation.search_radius_m {
                 let offset = observation.position.east_north_m(position);
                 let along_m =
                     along_m + projected_m(offset, behind.position.east_north_m(ahead.position));

@@ -12,6 +12,9 @@ use super::costs::{self, LEAST_EFFORT_PER_M, Road};
 
 /// Bounds the work for one fix, however far it lies from the last.
 const MOST_LABELS: usize = 20_000;
+/// Bounds the work for a trace: it may use this many labels beyond an ample share for each fix.
+const SPARE_LABELS: usize = 1_000_000;
+const LABELS_PER_FIX: usize = 500;
 const NO_PARENT: u32 = u32::MAX;
 
 /// The cheapest known way to the start of an edge.
@@ -65,10 +68,13 @@ pub(super) struct Search {
     label_of_edge: FxHashMap<EdgeId, u32>,
     /// Estimates in thousandths of a nat, with their labels.
     queue: BinaryHeap<Reverse<(i32, u32)>>,
+    spares_used: usize,
 }
 
 impl Search {
+    /// For the next fix.
     pub(super) fn clear(&mut self) {
+        self.spares_used += self.labels.len().saturating_sub(LABELS_PER_FIX);
         self.labels.clear();
         self.label_of_edge.clear();
         self.label_of_edge.shrink_to(256);
@@ -88,7 +94,9 @@ impl Search {
         let cost = label.cost + label.road.length_m * label.road.effort_per_m * goal.per_effort;
         let Some(junction) = router.map().edge(label.edge).shape().next_back() else { return };
         let remaining = goal.least_cost_from(junction.position);
-        if cost + remaining > limit || self.labels.len() > MOST_LABELS {
+        let most_labels =
+            if self.spares_used < SPARE_LABELS { MOST_LABELS } else { LABELS_PER_FIX };
+        if cost + remaining > limit || self.labels.len() > most_labels {
             return;
         }
         for (edge, lawful_s) in router.base_turns_from(label.edge) {

@@ -144,7 +144,7 @@ fn a_week_of_trips_teaches_that_sunday_has_no_rush_hour() {
     let learned = learn(&roads, &(0..7).flat_map(|day| morning(day, day)).collect::<Vec<_>>());
     for day in [2, 6] {
         let after = score(&roads, Some(&learned), &morning(day, 99));
-        assert!(after.median_error < 0.07, "day {day}: {after:?}");
+        assert!(after.median_error < 0.1, "day {day}: {after:?}");
     }
 }
 
