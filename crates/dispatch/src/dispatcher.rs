@@ -22,7 +22,7 @@ use crate::{
     Zones, crowds,
 };
 
-/// A wide search that found nobody is not repeated for this long. The plain one still is.
+/// A wide search that found nobody better is not repeated for this long. The plain one still is.
 const WIDEN_AGAIN_AFTER: Duration = Duration::from_secs(10);
 
 /// One city's matcher. All that it remembers can be lost without harm, but for the queues' order.
@@ -186,13 +186,13 @@ impl Dispatcher {
                 lists[place] = Some(list);
             }
         }
-        let mut hopeless = Vec::new();
+        let mut widened_in_vain = Vec::new();
         let list_for = |(place, list): (usize, Option<Shortlist>)| {
             list.unwrap_or_else(|| {
                 let ride = &requests[place].ride;
-                let (list, is_hopeless) =
+                let (list, was_in_vain) =
                     scout.shortlist(targets[place], now >= searches[ride].widen_at);
-                hopeless.extend(is_hopeless.then_some(ride));
+                widened_in_vain.extend(was_in_vain.then_some(ride));
                 list
             })
         };
@@ -200,7 +200,7 @@ impl Dispatcher {
         let window = Window { requests: &requests, shortlists, cars: scout.pool.cars, now };
         let proposals = ranking::propose(&window, settings);
         drop(window);
-        for ride in hopeless {
+        for ride in widened_in_vain {
             self.searches
                 .entry(ride.clone())
                 .and_modify(|search| search.widen_at = now + WIDEN_AGAIN_AFTER);

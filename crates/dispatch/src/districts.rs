@@ -5,7 +5,7 @@ use pothik_geo::{Position, SpatialIndex};
 use crate::demand::Spot;
 
 /// A car farther than this from every spot is in no district.
-const REACH_M: f64 = 600.0;
+const REACH_M: f64 = 1000.0;
 /// Cars sent to one spot are spread this far around it.
 const SPREAD_M: f64 = 170.0;
 
@@ -47,10 +47,6 @@ impl Districts {
             }
         }
         Self { districts, spots }
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.districts.len()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &District> {

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use pothik_fleet::{Car, Fleet, LivePosition};
-use pothik_geo::Position;
+use pothik_fleet::{Fleet, LivePosition};
+use pothik_geo::{Position, SpatialIndex};
 use pothik_roads::{Arrival, Departure, Roads, Router};
 use pothik_units::{DriverId, Timestamp, VehicleClass};
-use rustc_hash::FxHashMap;
 
 use crate::DispatchSettings;
 use crate::pool::{STOP_SNAP_M, departure_of};
@@ -26,7 +25,8 @@ pub(crate) struct Trip {
     pub free_at: Option<Timestamp>,
     /// The ways to the drop-off and on from it.
     ends: Option<(Arrival, Departure)>,
-    metric_id: u64,
+    /// That of `ends`.
+    metric_id: Option<u64>,
     arrived_at: Option<Timestamp>,
     check_at: Timestamp,
     seen_at: Timestamp,
@@ -34,22 +34,33 @@ pub(crate) struct Trip {
 
 #[derive(Debug, Default)]
 pub(crate) struct Finishing {
-    trips: FxHashMap<DriverId, Trip>,
+    /// Those that end soon enough for a back-to-back offer are placed, at their drop-offs.
+    trips: SpatialIndex<DriverId, Trip>,
     swept_at: Option<Timestamp>,
 }
 
 impl Trip {
-    fn new(router: &Router, drop_off: Position, now: Timestamp) -> Self {
-        let point = router.snap_stop(drop_off, STOP_SNAP_M);
+    fn new(vehicle: VehicleClass, drop_off: Position) -> Self {
+        let never = Timestamp::default();
         Self {
-            vehicle: router.class().clone(),
+            vehicle,
             drop_off,
             free_at: None,
-            ends: point.map(|point| (router.arrival(&point), router.departure(&point))),
-            metric_id: router.metric_id(),
+            ends: None,
+            metric_id: None,
             arrived_at: None,
-            check_at: now,
-            seen_at: now,
+            check_at: never,
+            seen_at: never,
+        }
+    }
+
+    fn aim_at(&mut self, drop_off: Position, router: &Router) {
+        if self.drop_off != drop_off || self.metric_id != Some(router.metric_id()) {
+            let point = router.snap_stop(drop_off, STOP_SNAP_M);
+            self.ends = point.map(|point| (router.arrival(&point), router.departure(&point)));
+            self.arrived_at = self.arrived_at.filter(|_| self.drop_off == drop_off);
+            (self.vehicle, self.drop_off, self.metric_id) =
+                (router.class().clone(), drop_off, Some(router.metric_id()));
         }
     }
 
@@ -58,23 +69,14 @@ impl Trip {
     }
 
     /// How long the trip should still take, the stop at its end included.
-    pub(crate) fn free_in(
-        &self,
-        router: &Router,
-        live: LivePosition,
-        settings: &DispatchSettings,
-        now: Timestamp,
-    ) -> Option<Duration> {
-        let arrives_at = match self.arrived_at {
-            Some(arrived_at) => arrived_at,
-            None if self.is_at_end(live) => live.at,
-            None => {
-                live.at
-                    + router
-                        .duration_between(&departure_of(router, live)?, &self.ends.as_ref()?.0)?
-            }
-        };
-        Some((arrives_at + settings.drop_off).since(now).max(SOONEST))
+    pub(crate) fn free_in(&self, now: Timestamp) -> Option<Duration> {
+        self.free_at.map(|free_at| free_at.since(now).max(SOONEST))
+    }
+
+    fn arrives_at(&self, router: &Router, live: LivePosition) -> Option<Timestamp> {
+        let drive =
+            || router.duration_between(&departure_of(router, live)?, &self.ends.as_ref()?.0);
+        self.arrived_at.or_else(|| Some(live.at + drive()?))
     }
 
     fn is_at_end(&self, live: LivePosition) -> bool {
@@ -85,24 +87,25 @@ impl Trip {
 }
 
 impl Finishing {
-    /// The car's trip, if it may end soon enough for a back-to-back offer.
-    pub(crate) fn ending_soon(
-        &self,
-        car: Car<'_>,
-        settings: &DispatchSettings,
-        now: Timestamp,
-    ) -> Option<&Trip> {
-        self.trips.get(car.driver).filter(|trip| {
-            car.duty.finishing == Some(trip.drop_off)
-                && trip.free_at.is_some_and(|free_at| free_at <= now + settings.back_to_back_within)
-        })
+    /// The nearest trips that end soon, by their drop-offs, among those that `accept` takes.
+    pub(crate) fn ending_near<'a>(
+        &'a self,
+        centre: Position,
+        radius_m: f64,
+        limit: usize,
+        mut accept: impl FnMut(&DriverId, &Trip) -> bool,
+    ) -> impl Iterator<Item = (&'a DriverId, &'a Trip)> {
+        let found = self
+            .trips
+            .nearest(centre, radius_m, limit, move |_, driver, trip| accept(driver, trip));
+        found.map(|near| (near.key, near.value))
     }
 
     pub(crate) fn trips(&self) -> impl Iterator<Item = &Trip> {
-        self.trips.values()
+        self.trips.iter().map(|(_, trip)| trip)
     }
 
-    /// Works the ends of trips out again: seldom while they are far off, then at every sweep.
+    /// Works the ends of trips out again: the nearer they are, the more often.
     pub(crate) fn sweep(
         &mut self,
         fleet: &Fleet,
@@ -122,23 +125,32 @@ impl Finishing {
             else {
                 return;
             };
-            let known = self.trips.get_mut(car.driver);
-            match known.filter(|trip| trip.drop_off == drop_off && now < trip.check_at) {
-                Some(trip) => trip.seen_at = now,
-                None => due.push((car.driver.clone(), router, car.live, drop_off)),
+            let mut entry =
+                self.trips.entry(car.driver, || Trip::new(router.class().clone(), drop_off));
+            let trip = entry.value();
+            trip.seen_at = now;
+            if trip.drop_off != drop_off || now >= trip.check_at {
+                due.push((car.driver.clone(), router, car.live, drop_off));
             }
         });
         for (driver, router, live, drop_off) in due {
-            let trip = self.trips.entry(driver).or_insert_with(|| Trip::new(router, drop_off, now));
-            if trip.drop_off != drop_off || trip.metric_id != router.metric_id() {
-                *trip = Trip::new(router, drop_off, now);
-            }
+            let mut entry =
+                self.trips.entry(&driver, || Trip::new(router.class().clone(), drop_off));
+            let trip = entry.value();
+            trip.aim_at(drop_off, router);
             trip.arrived_at = trip.is_at_end(live).then(|| trip.arrived_at.unwrap_or(live.at));
-            let free_in = trip.free_in(router, live, settings, now);
-            trip.free_at = free_in.map(|free_in| now + free_in);
-            let slack = free_in.unwrap_or_default().saturating_sub(settings.back_to_back_within);
-            (trip.check_at, trip.seen_at) = (now + slack / 2, now);
+            trip.free_at =
+                trip.arrives_at(router, live).map(|arrives_at| arrives_at + settings.drop_off);
+            let slack = trip
+                .free_in(now)
+                .map(|free_in| free_in.saturating_sub(settings.back_to_back_within));
+            trip.check_at = now
+                + (slack.unwrap_or_default() / 2).max(trip.free_in(now).unwrap_or_default() / 6);
+            match slack {
+                Some(Duration::ZERO) => entry.place(drop_off, 0),
+                _ => entry.unplace(),
+            }
         }
-        self.trips.retain(|_, trip| trip.seen_at == now);
+        self.trips.retain(|mut entry| entry.value().seen_at == now);
     }
 }

@@ -7,6 +7,7 @@
 
 mod assignment;
 mod backlog;
+mod balance;
 mod cells;
 mod cost;
 mod crowds;

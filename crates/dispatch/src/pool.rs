@@ -45,16 +45,11 @@ pub(crate) struct Start<'a> {
 
 impl<'a> PooledCar<'a> {
     /// Worked out on first use, which is after the fleet's lock has been let go.
-    pub(crate) fn start(
-        &self,
-        router: &Router,
-        settings: &DispatchSettings,
-        now: Timestamp,
-    ) -> Option<&Start<'a>> {
+    pub(crate) fn start(&self, router: &Router, now: Timestamp) -> Option<&Start<'a>> {
         let start = || match self.trip {
             Some(trip) => Some(Start {
                 departure: Cow::Borrowed(trip.onward()?),
-                free_in: Some(trip.free_in(router, self.live, settings, now)?),
+                free_in: Some(trip.free_in(now)?),
                 to_road: Duration::ZERO,
             }),
             None => departure_of(router, self.live).map(|departure| Start {

@@ -123,6 +123,11 @@ pub struct MoveSettings {
     /// The longest drive that is suggested.
     #[serde(with = "seconds", rename = "longest_s")]
     pub longest: Duration,
+    /// A district with a car to spare within this drive needs no other.
+    #[serde(with = "seconds", rename = "near_enough_s")]
+    pub near_enough: Duration,
+    /// By how many seconds a move must bring its driver's next ride nearer, for each second of driving.
+    pub drive_weight: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -190,8 +195,8 @@ impl Default for Weights {
 
 impl Default for MoveSettings {
     fn default() -> Self {
-        let [every, horizon, longest] = [30, 600, 900].map(Duration::from_secs);
-        Self { every, horizon, longest }
+        let [every, horizon, longest, near_enough] = [30, 600, 900, 90].map(Duration::from_secs);
+        Self { every, horizon, longest, near_enough, drive_weight: 0.5 }
     }
 }
 
@@ -246,6 +251,8 @@ impl DispatchSettings {
             ("moves.every_s", moves.every.as_secs_f64(), 1.0..=3600.0),
             ("moves.horizon_s", moves.horizon.as_secs_f64(), 60.0..=3600.0),
             ("moves.longest_s", moves.longest.as_secs_f64(), 60.0..=7200.0),
+            ("moves.near_enough_s", moves.near_enough.as_secs_f64(), 0.0..=3600.0),
+            ("moves.drive_weight", moves.drive_weight, 0.0..=100.0),
             ("queues.grace_s", queues.grace.as_secs_f64(), 0.0..=86_400.0),
             ("queues.refusals", queues.refusals.into(), 1.0..=1e6),
             ("queues.protection_s", queues.protection.as_secs_f64(), 0.0..=7200.0),

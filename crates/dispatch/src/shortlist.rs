@@ -7,7 +7,7 @@ use pothik_geo::Position;
 use pothik_roads::{Arrival, Router};
 use pothik_units::{DriverId, DriverState, Timestamp, ZoneId};
 
-use crate::finishing::Finishing;
+use crate::finishing::{Finishing, Trip};
 use crate::pool::Pool;
 use crate::queues::Queues;
 use crate::{DispatchSettings, Exclusion, LeftOut, Needs, Request, cost};
@@ -110,17 +110,20 @@ pub(crate) struct Scout<'a> {
 }
 
 impl Scout<'_> {
-    /// The list, and whether it stayed poor however wide the search went.
+    /// The list, and whether the search was widened in vain.
     pub(crate) fn shortlist(&mut self, target: Target<'_>, may_widen: bool) -> (Shortlist, bool) {
-        let mut limit = self.settings.candidates;
+        let (narrowest, mut first_best) = (self.settings.candidates, None);
+        let widest = if may_widen { narrowest * WIDENING * WIDENING } else { narrowest };
+        let mut limit = narrowest;
         loop {
             let Found { cars, left_out, cut_off_m } = self.search(target, limit);
             let list = self.rank(target, cars, left_out);
-            let is_poor =
-                cut_off_m.is_some_and(|cut_off_m| self.is_poor(&list, target.router, cut_off_m));
-            if !is_poor || !may_widen || limit >= self.settings.candidates * WIDENING * WIDENING {
-                let is_hopeless = may_widen && list.candidates.is_empty();
-                return (list, is_hopeless);
+            let best = list.candidates.first().map(|best| best.car);
+            let is_no_better = *first_best.get_or_insert(best) == best;
+            if limit == widest
+                || !cut_off_m.is_some_and(|cut_off_m| self.is_poor(&list, target.router, cut_off_m))
+            {
+                return (list, limit > narrowest && is_no_better);
             }
             limit *= WIDENING;
         }
@@ -152,7 +155,7 @@ impl Scout<'_> {
         };
         let mut last_m = 0.0;
         let mut cars = fleet.search(
-            &NearQuery { fresh_only: false, ..query.clone() },
+            &NearQuery { fresh_only: false, ..query },
             now,
             suits,
             |car, distance_m| {
@@ -162,13 +165,19 @@ impl Scout<'_> {
         );
         let cut_off_m = (cars.len() == limit).then_some(last_m);
         if let Some(finishing) = self.finishing {
-            let trip_of = |car: Car<'_>| finishing.ending_soon(car, settings, now);
-            cars.extend(fleet.search_drop_offs(
-                &NearQuery { states: &[DriverState::OnTrip], ..query },
-                now,
-                |car| trip_of(car).is_some() && target.objection_to(car).is_none(),
-                |car, _| self.pool.add(car, trip_of(car), settings, now),
-            ));
+            let suits = |driver: &DriverId, trip: &Trip| {
+                let is_open = |car: Car<'_>| {
+                    car.duty.finishing == Some(trip.drop_off) && target.objection_to(car).is_none()
+                };
+                trip.vehicle == *target.needs.vehicle
+                    && fleet.with_car(driver, now, is_open) == Some(true)
+            };
+            for (driver, trip) in finishing.ending_near(centre, radius_m, limit, suits) {
+                cars.extend(
+                    fleet
+                        .with_car(driver, now, |car| self.pool.add(car, Some(trip), settings, now)),
+                );
+            }
         }
         Found { cars, left_out: passed_over.left_out, cut_off_m }
     }
@@ -223,6 +232,7 @@ impl Scout<'_> {
         let pooled = &self.pool.cars[car];
         match self.judge(target, car) {
             Ok(candidate) => list.candidates.push(candidate),
+            Err(_) if list.left_out.len() >= EXPLAINED => {}
             Err(reason) => {
                 list.leave_out(&pooled.driver, target.position().distance_m(pooled.origin), reason)
             }
@@ -234,7 +244,7 @@ impl Scout<'_> {
         if target.refused_by.contains(&pooled.driver) {
             return Err(Exclusion::Refused);
         }
-        let start = pooled.start(target.router, settings, self.now).ok_or(Exclusion::NoRoute)?;
+        let start = pooled.start(target.router, self.now).ok_or(Exclusion::NoRoute)?;
         let drive = target
             .router
             .duration_between(&start.departure, target.arrival)

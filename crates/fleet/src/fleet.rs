@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::time::Duration;
 
 use parking_lot::RwLock;
@@ -19,9 +20,7 @@ pub struct Fleet {
 pub(crate) struct Tables {
     /// Placed when online and located.
     pub drivers: SpatialIndex<DriverId, Driver>,
-    /// The drivers who may be offered a next ride, each placed at their drop-off.
-    pub drop_offs: SpatialIndex<DriverId, ()>,
-    /// A tag holds a place in this list above a bit for the state.
+    /// A tag holds a place in this list above a bit for the state, and that above the layer.
     classes: Vec<VehicleClass>,
     counts: Counts,
 }
@@ -45,7 +44,21 @@ impl Counts {
     }
 }
 
-const STATE_BITS: u32 = 8;
+const CLASS_SHIFT: u32 = 8;
+
+fn state_bit(state: DriverState) -> u32 {
+    4 << state as u32
+}
+
+/// Free cars have a layer of the index to themselves: at rush hour they are few among the busy.
+fn layer(state: DriverState) -> u32 {
+    u32::from(state != DriverState::Available)
+}
+
+pub(crate) fn layers_of(states: &[DriverState]) -> Range<u32> {
+    let layers = || states.iter().map(|&state| layer(state));
+    layers().min().unwrap_or(0)..layers().max().map_or(0, |last| last + 1)
+}
 
 /// Tests a tag for any of some states, and for one vehicle class or any.
 #[derive(Clone, Copy)]
@@ -56,7 +69,7 @@ pub(crate) struct TagFilter {
 
 impl TagFilter {
     pub(crate) fn takes(self, tag: u32) -> bool {
-        tag & self.states != 0 && self.class.is_none_or(|class| tag >> STATE_BITS == class)
+        tag & self.states != 0 && self.class.is_none_or(|class| tag >> CLASS_SHIFT == class)
     }
 }
 
@@ -72,7 +85,7 @@ impl Tables {
             None => None,
         };
         Some(TagFilter {
-            states: states.iter().fold(0, |bits, &state| bits | 1 << state as u32),
+            states: states.iter().fold(0, |bits, &state| bits | state_bit(state)),
             class,
         })
     }
@@ -86,7 +99,7 @@ impl Tables {
             self.classes.push(duty.vehicle.clone());
             self.classes.len() as u32 - 1
         });
-        class << STATE_BITS | 1 << duty.state as u32
+        class << CLASS_SHIFT | state_bit(duty.state) | layer(duty.state)
     }
 }
 
@@ -134,10 +147,6 @@ impl Fleet {
             None => {}
         }
         tables.counts.0[duty.state as usize] += 1;
-        match duty.finishing {
-            Some(drop_off) => tables.drop_offs.entry(driver, || ()).place(drop_off, tag),
-            None => drop(tables.drop_offs.remove(driver)),
-        }
         (held.duty, held.tag) = (Some(duty), tag);
         place(&mut entry);
     }

@@ -4,6 +4,7 @@ use pothik_geo::{Geohash, Position};
 use pothik_units::{DriverId, DriverState, Timestamp, VehicleClass};
 
 use crate::driver::Driver;
+use crate::fleet::layers_of;
 use crate::{Duty, Fleet, LivePosition};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -115,36 +116,21 @@ impl Fleet {
             return Vec::new();
         };
         let NearQuery { centre, radius_m, limit, fresh_only, .. } = *query;
-        let found = tables.drivers.nearest(centre, radius_m, limit, |tag, id, driver| {
-            filter.takes(tag)
-                && self
-                    .car(id, driver, now)
-                    .is_some_and(|car| (car.is_fresh || !fresh_only) && accept(car))
-        });
+        let found = tables.drivers.nearest_in(
+            layers_of(query.states),
+            centre,
+            radius_m,
+            limit,
+            |tag, id, driver| {
+                filter.takes(tag)
+                    && self
+                        .car(id, driver, now)
+                        .is_some_and(|car| (car.is_fresh || !fresh_only) && accept(car))
+            },
+        );
         found
             .filter_map(|near| Some(keep(self.car(near.key, near.value, now)?, near.distance_m)))
             .collect()
-    }
-
-    /// Like [`Self::search`], among drivers who may be offered a next ride, and by their drop-offs.
-    pub fn search_drop_offs<T>(
-        &self,
-        query: &NearQuery,
-        now: Timestamp,
-        mut accept: impl FnMut(Car<'_>) -> bool,
-        mut keep: impl FnMut(Car<'_>, f64) -> T,
-    ) -> Vec<T> {
-        let tables = self.tables.read();
-        let Some(filter) = tables.filter(query.vehicle.as_ref(), query.states) else {
-            return Vec::new();
-        };
-        let car_of = |id| self.car(id, tables.drivers.get(id)?, now);
-        let NearQuery { centre, radius_m, limit, fresh_only, .. } = *query;
-        let found = tables.drop_offs.nearest(centre, radius_m, limit, |tag, id, ()| {
-            filter.takes(tag)
-                && car_of(id).is_some_and(|car| (car.is_fresh || !fresh_only) && accept(car))
-        });
-        found.filter_map(|near| Some(keep(car_of(near.key)?, near.distance_m))).collect()
     }
 
     /// Shows `visit` every online, located driver, under the fleet's lock.

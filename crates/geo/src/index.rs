@@ -1,16 +1,18 @@
 use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::Position;
-use crate::quadtree::{Place, Places, Point, Quadtree, push_sparingly};
+use crate::quadtree::{LAYERS, Place, Places, Point, Quadtree, push_sparingly};
 use crate::search;
 
 /// A table from key to value, whose entries can be placed on Earth and found by nearness.
 ///
 /// A placed entry carries a `tag`, which lies beside its position: a search that refuses an entry
-/// by its tag never touches the table.
+/// by its tag never touches the table. The tag's two lowest bits are the entry's layer: a search
+/// of one layer spends no time on the others, however crowded they are.
 #[derive(Clone, Debug)]
 pub struct SpatialIndex<K, V> {
     rows: Vec<Row<K, V>>,
@@ -111,9 +113,22 @@ impl<K: Clone + Eq + Hash, V> SpatialIndex<K, V> {
         centre: Position,
         radius_m: f64,
         limit: usize,
+        accept: impl FnMut(u32, &'a K, &'a V) -> bool,
+    ) -> impl ExactSizeIterator<Item = Neighbour<'a, K, V>> {
+        self.nearest_in(0..LAYERS, centre, radius_m, limit, accept)
+    }
+
+    /// [`Self::nearest`], among some layers.
+    pub fn nearest_in<'a>(
+        &'a self,
+        layers: Range<u32>,
+        centre: Position,
+        radius_m: f64,
+        limit: usize,
         mut accept: impl FnMut(u32, &'a K, &'a V) -> bool,
     ) -> impl ExactSizeIterator<Item = Neighbour<'a, K, V>> {
-        let hits = search::nearest(&self.tree, centre, radius_m, limit, |row, tag| {
+        let layers = layers.start..layers.end.min(LAYERS);
+        let hits = search::nearest(&self.tree, layers, centre, radius_m, limit, |row, tag| {
             let Row { key, value, .. } = &self.rows[row as usize];
             accept(tag, key, value)
         });

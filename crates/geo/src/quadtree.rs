@@ -1,4 +1,6 @@
 //! A quadtree over geohash cells, whose leaves split when crowded and merge when sparse.
+//!
+//! It has a root for each of four layers, which share its nodes' storage and nothing else.
 
 use crate::grid::GridPoint;
 
@@ -7,7 +9,10 @@ const SPLIT_ABOVE: usize = 48;
 const MERGE_AT: usize = 24;
 /// About two metres. A leaf this deep holds any number of points.
 const MAX_DEPTH: u8 = 24;
-pub(crate) const ROOT: u32 = 0;
+/// The roots are the first nodes, in the order of their layers.
+pub(crate) const LAYERS: u32 = 4;
+/// No root is anybody's child.
+const NO_CHILD: u32 = 0;
 
 /// All that a search reads, four to a cache line.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +21,12 @@ pub(crate) struct Point {
     /// The row of the table that this point stands for.
     pub row: u32,
     pub tag: u32,
+}
+
+impl Point {
+    fn layer(self) -> u32 {
+        self.tag % LAYERS
+    }
 }
 
 /// Where a row's point is kept, so that moving it needs no search.
@@ -38,21 +49,21 @@ pub(crate) trait Places {
 pub(crate) struct Node {
     /// Empty in a branch.
     pub points: Vec<Point>,
-    /// A branch's four children lie side by side. `ROOT` in a leaf.
+    /// A branch's four children lie side by side. `NO_CHILD` in a leaf.
     pub first_child: u32,
     pub depth: u8,
 }
 
 impl Node {
     pub(crate) fn is_leaf(&self) -> bool {
-        self.first_child == ROOT
+        self.first_child == NO_CHILD
     }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Quadtree {
     nodes: Vec<Node>,
-    /// One for each four siblings.
+    /// One for each four siblings. That of the roots means nothing.
     parents: Vec<u32>,
     /// The first of each four siblings that a merge left unused.
     spare: Vec<u32>,
@@ -60,7 +71,7 @@ pub(crate) struct Quadtree {
 
 impl Quadtree {
     pub(crate) fn new() -> Self {
-        Self { nodes: vec![Node::default()], parents: Vec::new(), spare: Vec::new() }
+        Self { nodes: vec![Node::default(); LAYERS as usize], parents: vec![0], spare: Vec::new() }
     }
 
     pub(crate) fn node(&self, node: u32) -> &Node {
@@ -75,13 +86,13 @@ impl Quadtree {
     pub(crate) fn put(&mut self, from: Place, point: Point, places: &mut impl Places) {
         if let Some(leaf) = self.nodes.get_mut(from.leaf as usize) {
             let held = &mut leaf.points[from.offset as usize];
-            if held.at.shares_cell(point.at, leaf.depth) {
+            if held.layer() == point.layer() && held.at.shares_cell(point.at, leaf.depth) {
                 *held = point;
                 return;
             }
             self.remove(from, places);
         }
-        let mut leaf = ROOT;
+        let mut leaf = point.layer();
         while !self.node(leaf).is_leaf() {
             leaf = self.child_holding(leaf, point.at);
         }
@@ -103,8 +114,8 @@ impl Quadtree {
             points.shrink_to(points.len() + points.len() / 4);
         }
         let mut leaf = place.leaf;
-        while leaf != ROOT {
-            leaf = self.parents[(leaf as usize - 1) / 4];
+        while leaf >= LAYERS {
+            leaf = self.parents[leaf as usize / 4];
             if !self.merge_if_sparse(leaf, places) {
                 break;
             }
@@ -132,7 +143,7 @@ impl Quadtree {
     fn split(&mut self, leaf: u32, places: &mut impl Places) {
         let first_child = self.spare.pop().unwrap_or_else(|| {
             self.nodes.resize(self.nodes.len() + 4, Node::default());
-            self.parents.push(ROOT);
+            self.parents.push(leaf);
             self.nodes.len() as u32 - 4
         });
         self.parents[first_child as usize / 4] = leaf;
@@ -151,7 +162,7 @@ impl Quadtree {
         if count > MERGE_AT || !children.iter().all(Node::is_leaf) {
             return false;
         }
-        self.nodes[branch as usize].first_child = ROOT;
+        self.nodes[branch as usize].first_child = NO_CHILD;
         for child in first_child..first_child + 4 {
             for point in std::mem::take(&mut self.nodes[child].points) {
                 self.push(branch, point, places);

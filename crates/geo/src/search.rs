@@ -4,9 +4,10 @@
 //! A cell is skipped only when a lower bound on its haversine exceeds the k-th best so far.
 
 use std::f32::consts::PI;
+use std::ops::Range;
 
 use crate::grid::{GridPoint, LAT_DEGREES_PER_STEP, LON_DEGREES_PER_STEP};
-use crate::quadtree::{Point, Quadtree, ROOT};
+use crate::quadtree::{Point, Quadtree};
 use crate::{EARTH_RADIUS_M, Position};
 
 const LON_HALF_RADIANS_PER_STEP: f32 = LON_DEGREES_PER_STEP.to_radians() as f32 / 2.0;
@@ -63,6 +64,7 @@ struct Search<'a, F> {
 /// Nearest first. `accept` takes a point's row and tag.
 pub(crate) fn nearest(
     tree: &Quadtree,
+    layers: Range<u32>,
     centre: Position,
     radius_m: f64,
     limit: usize,
@@ -86,7 +88,7 @@ pub(crate) fn nearest(
         haversines: [0.0; BATCH],
     };
     search.tighten(Hit::new(half_angle.sin().powi(2) as f32, u32::MAX));
-    search.visit(ROOT, GridPoint { x: 0, y: 0 }, false);
+    layers.for_each(|root| search.visit(root, GridPoint { x: 0, y: 0 }, false));
     search.hits.sort_unstable();
     search.hits.truncate(limit);
     search.hits

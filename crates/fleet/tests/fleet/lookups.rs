@@ -39,7 +39,7 @@ fn drivers_across_a_cell_border_the_equator_or_the_date_line_are_found_in_order(
 fn searches_filter_by_vehicle_state_and_age() {
     let free = duty(1, DriverState::Available);
     let fleet = fleet_of([
-        (east(0.0), Duty { finishing: Some(east(900.0)), ..duty(1, DriverState::OnTrip) }),
+        (east(0.0), duty(1, DriverState::OnTrip)),
         (east(10.0), Duty { vehicle: VehicleClass::BIKE, ..free.clone() }),
         (east(20.0), free),
     ]);
@@ -50,9 +50,6 @@ fn searches_filter_by_vehicle_state_and_age() {
     let states = &[DriverState::Available, DriverState::OnTrip];
     let all = NearQuery { states, fresh_only: false, ..of(None) };
     assert_eq!([20.0, 40.0].map(|now_s| names(&fleet, &all, now_s)), ["012", "0"]);
-    let by_drop_off = NearQuery { centre: east(950.0), ..all };
-    let found = fleet.search_drop_offs(&by_drop_off, time(0.0), |_| true, |_, gap_m| gap_m.round());
-    assert_eq!(found, [50.0]);
 }
 
 #[test]

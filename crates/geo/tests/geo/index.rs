@@ -47,16 +47,18 @@ fn check_against_brute_force(seed: u64, centre: Position, spread_m: f64) {
         let from = scattered(&mut random, centre, spread_m * 1.2);
         let radius_m = if random.bool() { random.f64() * spread_m } else { f64::INFINITY };
         let (limit, refused_tag) = (random.usize(..80), random.u32(..4));
+        let layers = if random.bool() { 0..4 } else { random.u32(..2)..random.u32(2..4) };
         let mut expected: Vec<f64> = placed
             .values()
-            .filter(|(_, tag)| *tag != refused_tag)
+            .filter(|(_, tag)| *tag != refused_tag && layers.contains(tag))
             .map(|(position, _)| from.distance_m(*position))
             .filter(|distance_m| *distance_m <= radius_m)
             .collect();
         expected.sort_by(f64::total_cmp);
         expected.truncate(limit);
-        let found: Vec<_> =
-            index.nearest(from, radius_m, limit, |tag, _, _| tag != refused_tag).collect();
+        let found: Vec<_> = index
+            .nearest_in(layers, from, radius_m, limit, |tag, _, _| tag != refused_tag)
+            .collect();
         assert_eq!(found.len(), expected.len(), "seed {seed}, step {step}");
         for (found, expected_m) in found.iter().zip(expected) {
             let (position, tag) = placed[found.key];
