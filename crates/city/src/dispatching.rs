@@ -139,11 +139,11 @@ async fn make_offers(
     proposal: Proposal,
     now: Timestamp,
 ) -> CityResult<bool> {
-    let Proposal { ride, offers: mut choices, fallbacks, explanation } = proposal;
+    let Proposal { ride, offers: mut choices, fallbacks, mut explanation } = proposal;
     let mut fallbacks = fallbacks.into_iter();
-    let explanation_json =
-        serde_json::to_string(&explanation).expect("an explanation has text keys");
     while !choices.is_empty() {
+        let explanation_json =
+            serde_json::to_string(&explanation).expect("an explanation has text keys");
         let terms = |choice: &Choice| OfferTerms {
             id: city.mint.lock().offer(now),
             driver: choice.driver.clone(),
@@ -158,6 +158,7 @@ async fn make_offers(
             Ok(_) => return Ok(true),
             Err(CityError::Refused(Refusal::DriverUnavailable { driver })) => {
                 choices.retain(|choice| choice.driver != driver);
+                explanation.note_taken(&driver);
                 choices.extend(fallbacks.next());
             }
             // The ride was cancelled or assigned meanwhile.

@@ -3,7 +3,7 @@
 //! A district's *cover* is how long its cars would last at its rate of requests: those idle there,
 //! those on their way and those about to drop off there. Cars go from long cover to short while
 //! that brings their own next ride nearer by enough to be worth the drive. Each one sent counts at
-//! once, so the next goes elsewhere. None goes where a spare car is already near.
+//! once, so the next goes elsewhere. None goes where cars are plentiful, or a spare one is near.
 
 use std::cell::OnceCell;
 use std::time::Duration;
@@ -89,8 +89,11 @@ impl<'a> Balance<'a> {
 
     /// The best car for the neediest district that any is worth sending to.
     pub(crate) fn next_transfer(&mut self) -> Option<(usize, usize)> {
+        let ride_within_s = self.settings.ride_within.as_secs_f64();
+        let is_short =
+            |stock: &Stock| stock.centre.is_some() && stock.cover_s(1.0) <= ride_within_s;
         loop {
-            let open = self.stocks.iter().enumerate().filter(|(_, stock)| stock.centre.is_some());
+            let open = self.stocks.iter().enumerate().filter(|(_, stock)| is_short(stock));
             let (needy, _) = open.min_by(|a, b| a.1.cover_s(1.0).total_cmp(&b.1.cover_s(1.0)))?;
             match self.best_car_for(needy) {
                 Some(car) => return Some((car, needy)),

@@ -78,19 +78,24 @@ impl Demand {
         }
         let past = DAYS_AGO.map(|days| slot_of(now + ahead) - days * SLOTS_PER_DAY);
         let past = past.into_iter().filter(|slot| self.slots.contains_key(slot));
-        weights.extend(past.map(|slot| (slot, 1.0, SLOT_MS as f64)));
+        // Each counts as much as all that is recent, or a quiet night would drown the morning's rush.
+        let recent_ms: f64 = weights.iter().map(|(_, weight, span_ms)| weight * span_ms).sum();
+        let past_weight = (recent_ms / SLOT_MS as f64).max(1.0);
+        weights.extend(past.map(|slot| (slot, past_weight, SLOT_MS as f64)));
 
-        let (mut counts, mut watched_s) = (BTreeMap::<CellIndex, f64>::new(), 0.0);
+        let (mut counts, mut watched_s, mut evidence) =
+            (BTreeMap::<CellIndex, f64>::new(), 0.0, 0.0);
         for (slot, weight, span_ms) in weights.into_iter().filter(|(_, weight, _)| *weight > 0.05) {
             watched_s += weight * span_ms / 1000.0;
             for (cell, &count) in self.slots.get(&slot).into_iter().flatten() {
                 *counts.entry(*cell).or_default() += weight * f64::from(count);
+                evidence += weight.min(1.0) * f64::from(count);
             }
         }
         let spot = |(&cell, count): (_, &f64)| Spot {
             position: centre_of(cell),
             requests_per_s: count / f64::max(watched_s, 1.0),
         };
-        Forecast { spots: counts.iter().map(spot).collect(), evidence: counts.values().sum() }
+        Forecast { spots: counts.iter().map(spot).collect(), evidence }
     }
 }

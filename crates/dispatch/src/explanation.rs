@@ -21,6 +21,19 @@ pub struct Explanation {
     pub queue: Option<ZoneId>,
 }
 
+impl Explanation {
+    /// Records that the store found a candidate no longer free.
+    pub fn note_taken(&mut self, driver: &DriverId) {
+        for RankedDriver { driver, distance_m, .. } in
+            self.candidates.extract_if(.., |candidate| candidate.driver == *driver)
+        {
+            let place = self.left_out.partition_point(|other| other.distance_m <= distance_m);
+            self.left_out.insert(place, LeftOut { driver, distance_m, reason: Exclusion::Taken });
+        }
+        self.farther_for = self.candidates.first().and_then(|best| best.given_to.clone());
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Method {
@@ -66,6 +79,8 @@ pub enum Exclusion {
     Refused,
     /// Let an offer of this ride expire, and others could be asked.
     TimedOut,
+    /// Chosen, but no longer free when the offer was written.
+    Taken,
     /// No road leads from the car to the pickup.
     NoRoute,
     /// The ETA is beyond the longest pickup.

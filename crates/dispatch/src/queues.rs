@@ -101,6 +101,9 @@ impl Queues {
                 }
                 // A driver on the way to a pickup keeps their place, in case the rider cancels.
                 let has_had_their_turn = fleet.with_car(&member.driver, now, |car| {
+                    if car.duty.state == DriverState::EnRoute {
+                        *seen_at = now;
+                    }
                     let refused =
                         Member::new(car).refused_before.saturating_sub(member.refused_before);
                     car.duty.state == DriverState::OnTrip

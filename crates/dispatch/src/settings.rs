@@ -123,6 +123,9 @@ pub struct MoveSettings {
     /// The longest drive that is suggested.
     #[serde(with = "seconds", rename = "longest_s")]
     pub longest: Duration,
+    /// A car is sent only where it, and those before it, should have rides within this time.
+    #[serde(with = "seconds", rename = "ride_within_s")]
+    pub ride_within: Duration,
     /// A district with a car to spare within this drive needs no other.
     #[serde(with = "seconds", rename = "near_enough_s")]
     pub near_enough: Duration,
@@ -136,7 +139,7 @@ pub struct QueueSettings {
     /// How long a driver may be outside, silent or offline and keep their place.
     #[serde(with = "seconds", rename = "grace_s")]
     pub grace: Duration,
-    /// A driver goes to the back after declining or ignoring this many offers.
+    /// A driver goes to the back after declining, ignoring or cancelling this many offers.
     pub refusals: u32,
     /// A queued driver gets a ride from elsewhere only when nearer by this much than any other.
     #[serde(with = "seconds", rename = "protection_s")]
@@ -195,8 +198,9 @@ impl Default for Weights {
 
 impl Default for MoveSettings {
     fn default() -> Self {
-        let [every, horizon, longest, near_enough] = [30, 600, 900, 90].map(Duration::from_secs);
-        Self { every, horizon, longest, near_enough, drive_weight: 0.5 }
+        let [every, horizon, longest, ride_within, near_enough] =
+            [30, 600, 900, 900, 90].map(Duration::from_secs);
+        Self { every, horizon, longest, ride_within, near_enough, drive_weight: 0.5 }
     }
 }
 
@@ -252,6 +256,7 @@ impl DispatchSettings {
             ("moves.horizon_s", moves.horizon.as_secs_f64(), 60.0..=3600.0),
             ("moves.longest_s", moves.longest.as_secs_f64(), 60.0..=7200.0),
             ("moves.near_enough_s", moves.near_enough.as_secs_f64(), 0.0..=3600.0),
+            ("moves.ride_within_s", moves.ride_within.as_secs_f64(), 60.0..=86_400.0),
             ("moves.drive_weight", moves.drive_weight, 0.0..=100.0),
             ("queues.grace_s", queues.grace.as_secs_f64(), 0.0..=86_400.0),
             ("queues.refusals", queues.refusals.into(), 1.0..=1e6),

@@ -19,7 +19,7 @@ pub struct Duty {
     /// When the driver went online or last ended a ride.
     pub free_since: Timestamp,
     pub rating: Option<f32>,
-    /// Accepted, declined or left to expire.
+    /// Accepted, declined or left to expire. A driver's cancel counts as one more declined.
     pub offers_answered: u32,
     pub offers_accepted: u32,
     /// The drop-off of a driver who is on the last leg of a trip and may be offered a next ride.

@@ -44,7 +44,7 @@ pub struct Driver {
     pub last_ride: bool,
     /// When they came online or their current ride last changed.
     pub since: Timestamp,
-    /// Accepted, declined or left to expire.
+    /// Accepted, declined or left to expire. A driver's cancel counts as one more declined.
     pub offers_answered: u32,
     pub offers_accepted: u32,
     /// Never stored: a store derives it from the driver's rides with [`Work::follow`].

@@ -113,3 +113,14 @@ fn the_same_hour_yesterday_foretells_a_rush_that_has_not_begun() {
     park(&mut town, "d", 12, depot());
     assert_eq!(sent_to_each(&moves_after(&mut town, 30)).iter().sum::<usize>(), 12);
 }
+
+#[test]
+fn in_a_quiet_town_with_cars_to_spare_nobody_moves() {
+    let (mut town, mut random) = (Town::new(GRID.roads(), under(Policy::Full)), Rng::with_seed(1));
+    let mut anywhere = || GRID.at(random.f64() * 20.0, random.f64() * 20.0);
+    (0..30).for_each(|number| _ = town.car(&format!("d{number}"), anywhere()));
+    for _ in 0..45 {
+        let request = town.request(anywhere(), 0);
+        assert_eq!(town.window_after(240, &[request]).1.moves, []);
+    }
+}

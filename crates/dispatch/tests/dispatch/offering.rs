@@ -1,4 +1,4 @@
-use pothik_dispatch::{DispatchSettings, Offering};
+use pothik_dispatch::{DispatchSettings, Exclusion, Offering};
 
 use crate::town::{ROAD, Town, id, km, offered};
 
@@ -20,6 +20,17 @@ fn one_at_a_time_keeps_fallbacks_that_nobody_else_was_given() {
     assert_eq!([offered(&proposals[0]), offered(&proposals[1])], [["a"], ["c"]]);
     let fallbacks = proposals[0].fallbacks.iter().map(|choice| choice.driver.as_str());
     assert_eq!(Vec::from_iter(fallbacks), ["b", "d", "e"]);
+}
+
+#[test]
+fn a_driver_found_taken_is_explained_as_such() {
+    let mut explanation = town(Offering::OneAtATime).hail(km(0.0)).unwrap().explanation;
+    explanation.note_taken(&id("a"));
+    assert_eq!(explanation.candidates[0].driver, id("b"));
+    assert_eq!(
+        (&explanation.left_out[0].driver, explanation.left_out[0].reason),
+        (&id("a"), Exclusion::Taken)
+    );
 }
 
 #[test]

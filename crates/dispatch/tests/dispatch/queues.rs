@@ -107,8 +107,9 @@ fn a_restart_keeps_the_places_whoever_reconnects_first() {
 fn a_cancelled_ride_keeps_the_place_and_a_trip_ends_it_with_word_to_all() {
     let mut town = town();
     for state in [DriverState::Offered, DriverState::EnRoute, DriverState::Available] {
-        town.named("first").duty.state = state;
-        assert_eq!(town.window_after(10, &[]).1.queue_changes, []);
+        town.car("first", km(if state == DriverState::EnRoute { 5.0 } else { 6.15 })).duty.state =
+            state;
+        assert_eq!(town.window_after(200, &[]).1.queue_changes, []);
     }
     town.named("first").duty.state = DriverState::OnTrip;
     let changes = town.window_after(2, &[]).1.queue_changes;

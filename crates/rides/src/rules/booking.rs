@@ -99,6 +99,7 @@ impl Decision<'_> {
         }
         match ride.status {
             RideStatus::Accepted | RideStatus::Arrived => {
+                self.driver(driver)?.offers_answered += 1;
                 self.return_to_matching(id, AssignmentEnd::DriverCancelled)
             }
             RideStatus::Cancelled => Ok(()),
