@@ -88,13 +88,13 @@ impl Trip {
 
 impl Finishing {
     /// The nearest trips that end soon, by their drop-offs, among those that `accept` takes.
-    pub(crate) fn ending_near<'a>(
-        &'a self,
+    pub(crate) fn ending_near(
+        &self,
         centre: Position,
         radius_m: f64,
         limit: usize,
         mut accept: impl FnMut(&DriverId, &Trip) -> bool,
-    ) -> impl Iterator<Item = (&'a DriverId, &'a Trip)> {
+    ) -> impl Iterator<Item = (&DriverId, &Trip)> {
         let found = self
             .trips
             .nearest(centre, radius_m, limit, move |_, driver, trip| accept(driver, trip));
