@@ -66,6 +66,11 @@ impl Accounts {
         drivers.iter().map(|driver| cities.get(*driver).cloned()).collect()
     }
 
+    /// The next look-up then asks the store.
+    pub fn forget_city_of(&self, driver: &DriverId) {
+        self.cities.write().remove(driver);
+    }
+
     pub async fn place_driver(
         &self,
         driver: DriverId,

@@ -1,13 +1,23 @@
 //! One folder for each outside system. Internal to Pothik: no stable API.
 
+#![allow(clippy::disallowed_methods, reason = "outside systems run on real time")]
+
+mod allowances;
 mod in_process;
+mod kafka;
+mod link;
 mod location;
 mod memory;
 mod postgres;
+mod redis;
 mod sql;
 mod sqlite;
 
-pub use in_process::{InProcessPush, InProcessStream, in_process_ports};
+pub use self::redis::{Redis, RedisAllowances, RedisCity};
+pub use allowances::{Allowance, Allowances};
+pub use in_process::{InProcessAllowances, InProcessPush, InProcessStream, in_process_ports};
+pub use kafka::{CityTopics, Kafka, KafkaSettings, open_kafka};
+pub use link::Link;
 pub use location::{OpenError, SharedDatabase, StoreLocation};
 pub use memory::MemoryStore;
 pub use postgres::{Moved, PostgresUrl};

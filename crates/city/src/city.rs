@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use jiff::tz::TimeZone;
 use parking_lot::Mutex;
@@ -50,6 +51,7 @@ pub struct City {
     pub(crate) rider_positions: RiderPositions,
     pub(crate) guidance: Guidance,
     pub(crate) road_state: RoadState,
+    pub(crate) has_every_fix: AtomicBool,
 }
 
 impl City {
@@ -75,6 +77,7 @@ impl City {
             relay,
             rider_positions: RiderPositions::default(),
             guidance: Guidance::default(),
+            has_every_fix: AtomicBool::new(true),
         };
         city.refresh_roads(now).await?;
         Ok(city)

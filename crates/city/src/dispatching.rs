@@ -15,14 +15,17 @@ use crate::{Call, City, CityError, CityResult};
 const RIDES_PER_WINDOW: u32 = 20_000;
 /// Commits under way at once, which share the store's syncs.
 const CONCURRENT_COMMITS: usize = 128;
-const LONE_NODE: &str = "lone";
+/// The name under which a process that runs alone takes the lease.
+pub const LONE_NODE: &str = "lone";
 const QUEUES_DOCUMENT: &str = "queues";
+const SURGE_DOCUMENT: &str = "surge";
 
 /// The holder of a city's dispatch lease.
 pub struct CityDispatcher {
     lease: u64,
     planner: Dispatcher,
     has_unsaved_queues: bool,
+    surge_saved_at: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -67,7 +70,12 @@ impl City {
             let unreadable = |error| StoreError::Corrupt(format!("the queues' order: {error}"));
             planner.restore_queues(serde_json::from_slice(&json).map_err(unreadable)?, now);
         }
-        Ok(CityDispatcher { lease, planner, has_unsaved_queues: false })
+        if let Some(json) = self.store().document(SURGE_DOCUMENT).await? {
+            let unreadable = |error| StoreError::Corrupt(format!("the surge: {error}"));
+            planner.restore_surge(serde_json::from_slice(&json).map_err(unreadable)?, now);
+        }
+        let surge_saved_at = Timestamp::MIN;
+        Ok(CityDispatcher { lease, planner, has_unsaved_queues: false, surge_saved_at })
     }
 }
 
@@ -81,6 +89,7 @@ impl CityDispatcher {
         let rides = city.store().rides_awaiting_offer(RIDES_PER_WINDOW).await?;
         let requests: Vec<Request> =
             rides.iter().filter(|ride| now < ride.search_ends_at).filter_map(request_for).collect();
+        city.gather_for_requests(&requests, now).await;
         let proposals = self.planner.plan(city.fleet(), &city.setup.roads, &requests, now);
         let lease = self.lease;
         let results: Vec<CityResult<bool>> = stream::iter(proposals)
@@ -102,6 +111,16 @@ impl CityDispatcher {
             rides_offered,
             moves: advice.moves,
         })
+    }
+
+    /// Call it after a window, so that the next dispatcher goes on from the same prices.
+    pub async fn save_surge(&mut self, city: &City, now: Timestamp) -> CityResult<()> {
+        if let Some(surge) = self.planner.saved_surge(self.surge_saved_at) {
+            let json = serde_json::to_vec(&surge).expect("surge is saved as rows");
+            city.put_document_under(self.lease, SURGE_DOCUMENT, json).await?;
+            self.surge_saved_at = now;
+        }
+        Ok(())
     }
 
     async fn save_queues(&mut self, city: &City) -> CityResult<()> {

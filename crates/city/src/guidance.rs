@@ -1,5 +1,6 @@
 //! What the dispatcher tells riders and drivers beside its offers: surge, waits, queue places and where to go.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,17 +11,19 @@ use pothik_geo::Position;
 use pothik_rides::Surge;
 use pothik_units::{DriverId, Timestamp, VehicleClass};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-use crate::ports::Topic;
+use crate::ports::{StoreError, Topic};
 use crate::{City, CityResult};
 
 const SURGE_SWITCH_DOCUMENT: &str = "surge_switch";
+const GUIDANCE_DOCUMENT: &str = "guidance";
 const SURGE_OFF: &[u8] = b"off";
 /// A suggestion stands for the drive that it takes, and this much longer.
 const SUGGESTION_GRACE: Duration = Duration::from_secs(60);
 
 /// Where an idle driver would get a ride sooner.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Suggestion {
     pub to: Position,
     pub eta: Duration,
@@ -37,6 +40,56 @@ impl Suggestion {
 pub(crate) struct Guidance {
     outlook: ArcSwap<Outlook>,
     suggestions: RwLock<FxHashMap<DriverId, Suggestion>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct GuidanceDocument {
+    outlook: Arc<Outlook>,
+    suggestions: BTreeMap<DriverId, Suggestion>,
+}
+
+/// Carries guidance from the dispatcher to the other nodes, by way of the store. It remembers the last
+/// document that passed, so that an unchanged one costs neither a write nor a parse.
+#[derive(Default)]
+pub struct SharedGuidance(Vec<u8>);
+
+impl SharedGuidance {
+    /// For the dispatcher, after a window.
+    pub async fn publish(&mut self, city: &City, lease: u64) -> CityResult<()> {
+        let document = GuidanceDocument {
+            outlook: city.guidance.outlook.load_full(),
+            suggestions: city.guidance.suggestions.read().clone().into_iter().collect(),
+        };
+        let json = serde_json::to_vec(&document).expect("guidance has text keys");
+        if json != self.0 {
+            city.put_document_under(lease, GUIDANCE_DOCUMENT, json.clone()).await?;
+            self.0 = json;
+            city.ports.push.wake(&Topic::Guidance);
+        }
+        Ok(())
+    }
+
+    /// For every other node. Wakes the drivers for whom something has changed.
+    pub async fn follow(&mut self, city: &City) -> CityResult<()> {
+        let stored = city.store().document(GUIDANCE_DOCUMENT).await?;
+        let Some(json) = stored.filter(|json| *json != self.0) else { return Ok(()) };
+        let GuidanceDocument { outlook, mut suggestions } = serde_json::from_slice(&json)
+            .map_err(|error| StoreError::Corrupt(format!("the guidance: {error}")))?;
+        self.0 = json;
+        // The feed may have told of a ride since the document was written.
+        suggestions.retain(|driver, _| city.roster.standing(driver).current.is_none());
+        let old_outlook = city.guidance.outlook.swap(outlook.clone());
+        let old = std::mem::replace(
+            &mut *city.guidance.suggestions.write(),
+            suggestions.clone().into_iter().collect(),
+        );
+        let redirected = suggestions.keys().chain(old.keys());
+        let redirected = redirected.filter(|driver| suggestions.get(*driver) != old.get(*driver));
+        for driver in redirected.chain(outlook.requeued_since(&old_outlook)) {
+            city.ports.push.wake_here(&Topic::Driver(driver.clone()));
+        }
+        Ok(())
+    }
 }
 
 impl Guidance {
@@ -116,6 +169,6 @@ impl City {
             .iter()
             .map(|suggested| &suggested.driver)
             .chain(queue_changes.iter().map(|change| &change.driver));
-        drivers.for_each(|driver| self.ports.push.wake(&Topic::Driver(driver.clone())));
+        drivers.for_each(|driver| self.ports.push.wake_here(&Topic::Driver(driver.clone())));
     }
 }

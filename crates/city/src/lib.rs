@@ -5,6 +5,7 @@
 mod city;
 mod commands;
 mod dispatching;
+mod elsewhere;
 mod error;
 mod guidance;
 pub mod ports;
@@ -19,9 +20,9 @@ mod upkeep;
 mod verify;
 
 pub use city::{City, CitySetup};
-pub use dispatching::{CityDispatcher, WindowReport};
+pub use dispatching::{CityDispatcher, LONE_NODE, WindowReport};
 pub use error::{CityError, CityResult};
-pub use guidance::Suggestion;
+pub use guidance::{SharedGuidance, Suggestion};
 pub use positions::Acknowledgement;
 pub use quoting::{MAX_STOPS, QuoteRequest, Quoted};
 pub use tracking::{Sighting, Tracking};

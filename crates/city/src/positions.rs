@@ -82,7 +82,10 @@ impl City {
             }
         }
         self.ports.stream.publish(&streamed);
-        if ingested.fixes.iter().any(|fix| fix.verdict == Verdict::Live) {
+        if let Some(live) = ingested.fixes.iter().rfind(|fix| fix.verdict == Verdict::Live) {
+            if let Some(shared) = &self.ports.positions {
+                self.share_position(shared.as_ref(), driver, trip_fix(live), now);
+            }
             [standing.current, standing.next]
                 .into_iter()
                 .flatten()

@@ -40,6 +40,7 @@ impl City {
         self.setup.zones.check_pickup(pickup)?;
         let router = self.router(&needs.vehicle)?;
         let (distance_m, duration) = self.measure(&router, &stops)?;
+        self.gather_for_pickup(pickup, &needs.vehicle, call.now).await;
         let pickup_eta = self.pickup_eta(&router, pickup, &needs, call.now);
         let backlog_wait = self.backlog_wait(&needs.vehicle, pickup);
         let surge = self.surge_at(&needs.vehicle, pickup).await?;

@@ -1,7 +1,9 @@
 //! From the outbox to the feed, and from the feed to whoever is listening.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use pothik_rides::Event;
 use tokio::sync::Notify;
 
@@ -9,6 +11,7 @@ use crate::ports::{Placed, Topic};
 use crate::{City, CityResult};
 
 const BATCH_EVENTS: u32 = 2048;
+const CONCURRENT_READS: usize = 8;
 
 pub(crate) struct Relay {
     cursor: AtomicU64,
@@ -34,11 +37,19 @@ impl City {
     /// Relays one batch of events, and returns it. After a failure the batch is relayed again.
     pub async fn relay(&self) -> CityResult<Vec<Event>> {
         self.store().extend_feed(BATCH_EVENTS).await?;
+        let events = self.follow_feed().await?;
+        if !events.is_empty() {
+            self.ports.push.wake(&Topic::Feed);
+        }
+        Ok(events)
+    }
+
+    /// The second half of a relay, for when another node has done the first and woken [`Topic::Feed`].
+    pub async fn follow_feed(&self) -> CityResult<Vec<Event>> {
         let batch =
             self.store().feed(self.relay.cursor.load(Ordering::Relaxed), BATCH_EVENTS).await?;
-        for Placed { event, .. } in &batch {
-            self.deliver(event).await?;
-        }
+        self.read_changed_drivers(&batch).await?;
+        batch.iter().for_each(|placed| self.deliver(&placed.event));
         if let Some(last) = batch.last() {
             self.relay.cursor.fetch_max(last.cursor, Ordering::Relaxed);
         }
@@ -48,26 +59,31 @@ impl City {
         Ok(batch.into_iter().map(|placed| placed.event).collect())
     }
 
-    async fn deliver(&self, event: &Event) -> CityResult<()> {
+    /// Those whose commit this process did not see end.
+    async fn read_changed_drivers(&self, batch: &[Placed]) -> CityResult<()> {
+        let changed = |Placed { event, .. }: &Placed| {
+            let (driver, version) = event.driver.as_ref().zip(event.driver_version)?;
+            (self.roster.standing(driver).version < version).then(|| driver.clone())
+        };
+        let drivers: BTreeSet<_> = batch.iter().filter_map(changed).collect();
+        let mut rows = stream::iter(drivers)
+            .map(|driver| async move { self.store().driver(&driver).await })
+            .buffered(CONCURRENT_READS);
+        while let Some(row) = rows.try_next().await? {
+            row.iter().for_each(|driver| self.note_driver(driver));
+        }
+        Ok(())
+    }
+
+    fn deliver(&self, event: &Event) {
         if let Some(driver) = &event.driver {
-            if event
-                .driver_version
-                .is_some_and(|version| self.roster.standing(driver).version < version)
-            {
-                self.store()
-                    .driver(driver)
-                    .await?
-                    .iter()
-                    .for_each(|driver| self.note_driver(driver));
-            }
-            self.ports.push.wake(&Topic::Driver(driver.clone()));
+            self.ports.push.wake_here(&Topic::Driver(driver.clone()));
         }
         if let Some(ride) = &event.ride {
             if !ride.status.is_active() {
-                self.rider_positions.forget(&ride.id);
+                self.forget_rider_position(&ride.id);
             }
-            self.ports.push.wake(&Topic::Ride(ride.id.clone()));
+            self.ports.push.wake_here(&Topic::Ride(ride.id.clone()));
         }
-        Ok(())
     }
 }

@@ -9,6 +9,7 @@ use pothik_units::{DriverId, RideId, Timestamp};
 use rustc_hash::FxHashMap;
 
 use crate::ports::Topic;
+use crate::upkeep::RIDER_POSITION_RETENTION;
 use crate::{City, CityResult};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,10 +33,6 @@ pub struct Tracking {
 pub(crate) struct RiderPositions(Mutex<FxHashMap<RideId, Sighting>>);
 
 impl RiderPositions {
-    pub(crate) fn forget(&self, ride: &RideId) {
-        self.0.lock().remove(ride);
-    }
-
     pub(crate) fn forget_older_than(&self, cutoff: Timestamp) {
         self.0.lock().retain(|_, sighting| sighting.at >= cutoff);
     }
@@ -56,8 +53,28 @@ impl City {
         }
         let sighting = Sighting { at: now, position, heading: None, speed_mps: None };
         self.rider_positions.0.lock().insert(id.clone(), sighting);
+        if let Some(shared) = &self.ports.positions {
+            shared.put_rider(id, sighting, RIDER_POSITION_RETENTION);
+        }
         self.ports.push.wake(&Topic::Ride(ride.id));
         Ok(())
+    }
+
+    pub(crate) fn forget_rider_position(&self, ride: &RideId) {
+        // Every node hears that the ride has ended, and the one that shared the position takes it back.
+        let was_here = self.rider_positions.0.lock().remove(ride).is_some();
+        if let Some(shared) = self.ports.positions.as_ref().filter(|_| was_here) {
+            shared.forget_rider(ride);
+        }
+    }
+
+    async fn rider_position(&self, ride: &RideId) -> Option<Sighting> {
+        let shared = match &self.ports.positions {
+            Some(shared) => shared.rider(ride).await,
+            None => None,
+        };
+        let own = self.rider_positions.0.lock().get(ride).copied();
+        shared.into_iter().chain(own).max_by_key(|sighting| sighting.at)
     }
 
     /// `None` before acceptance and after the end. While the ride is queued there is only an ETA,
@@ -66,9 +83,11 @@ impl City {
         let Some(assignment) = ride.live_assignment().filter(|_| ride.is_visible_to(caller)) else {
             return Ok(None);
         };
+        // First, since it brings the car's position up to date.
+        let eta = self.eta_to_next_stop(&assignment.driver, ride).await?;
         let other_party = match caller {
             _ if ride.is_queued() => None,
-            Caller::Driver(_) => self.rider_positions.0.lock().get(&ride.id).copied(),
+            Caller::Driver(_) => self.rider_position(&ride.id).await,
             Caller::Rider(_) | Caller::Staff(_) => {
                 self.fleet().latest(&assignment.driver).map(|live| Sighting {
                     at: live.at,
@@ -78,10 +97,7 @@ impl City {
                 })
             }
         };
-        Ok(Some(Tracking {
-            other_party,
-            eta: self.eta_to_next_stop(&assignment.driver, ride).await?,
-        }))
+        Ok(Some(Tracking { other_party, eta }))
     }
 
     /// By way of whatever is left of another trip that the driver is on.
@@ -90,6 +106,7 @@ impl City {
         driver: &DriverId,
         ride: &Ride,
     ) -> CityResult<Option<Duration>> {
+        self.gather_driver(driver).await;
         let running =
             match self.roster.standing(driver).current.filter(|current| *current != ride.id) {
                 Some(current) => self.store().ride(&current).await?,

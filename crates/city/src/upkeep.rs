@@ -10,7 +10,7 @@ use crate::{Call, City, CityResult};
 
 /// How long an `Idempotency-Key` is remembered, and an expired quote with it.
 pub const ANSWER_RETENTION: Duration = Duration::from_hours(48);
-const RIDER_POSITION_RETENTION: Duration = Duration::from_hours(1);
+pub(crate) const RIDER_POSITION_RETENTION: Duration = Duration::from_hours(1);
 const DEADLINES_PER_CALL: u32 = 1024;
 
 impl City {

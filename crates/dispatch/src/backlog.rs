@@ -5,9 +5,10 @@ use std::time::Duration;
 use h3o::Resolution;
 use pothik_geo::Position;
 use pothik_units::{Timestamp, VehicleClass};
+use serde::{Deserialize, Serialize};
 
 use crate::Request;
-use crate::cells::{ByMarket, cell_at};
+use crate::cells::{ByMarket, cell_at, rows};
 
 /// About a kilometre across. A crowd is counted with those in the six cells around it.
 const RESOLUTION: Resolution = Resolution::Eight;
@@ -15,8 +16,8 @@ const RESOLUTION: Resolution = Resolution::Eight;
 const MEMORY_S: f64 = 60.0;
 const SHORTEST_WAIT: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Waits(ByMarket<Duration>);
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Waits(#[serde(with = "rows")] ByMarket<Duration>);
 
 impl Waits {
     pub(crate) fn at(&self, vehicle: &VehicleClass, pickup: Position) -> Option<Duration> {

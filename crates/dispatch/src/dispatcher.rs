@@ -19,13 +19,13 @@ use crate::shortlist::{Scout, Shortlist, Target};
 use crate::surge::Surge;
 use crate::{
     DispatchSettings, Move, Needs, Offering, Outlook, Proposal, QueueChange, Request, SavedQueues,
-    Zones, crowds,
+    SavedSurge, Zones, crowds,
 };
 
 /// A wide search that found nobody better is not repeated for this long. The plain one still is.
 const WIDEN_AGAIN_AFTER: Duration = Duration::from_secs(10);
 
-/// One city's matcher. All that it remembers can be lost without harm, but for the queues' order.
+/// One city's matcher. All that it remembers can be lost without harm, but for the queues' order and surge.
 #[derive(Debug)]
 pub struct Dispatcher {
     settings: DispatchSettings,
@@ -90,6 +90,15 @@ impl Dispatcher {
 
     pub fn restore_queues(&mut self, saved: SavedQueues, now: Timestamp) {
         self.queues.restore(saved, now);
+    }
+
+    /// `None` when surge has not moved on after `since`.
+    pub fn saved_surge(&self, since: Timestamp) -> Option<SavedSurge> {
+        self.surge.saved(since)
+    }
+
+    pub fn restore_surge(&mut self, saved: SavedSurge, now: Timestamp) {
+        self.surge.restore(saved, &self.settings.surge, now);
     }
 
     /// Proposes offers for one window, oldest request first. `requests` are all that wait for one.

@@ -37,5 +37,5 @@ pub use request::{Choice, Needs, Proposal, Request};
 pub use settings::{
     DispatchSettings, Levers, MoveSettings, Offering, Policy, QueueSettings, SurgeSettings, Weights,
 };
-pub use surge::SurgeCell;
+pub use surge::{SavedSurge, SurgeCell};
 pub use zones::{InvalidZones, PickupRefusal, ZoneKind, Zones};

@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use pothik_geo::Position;
 use pothik_units::{DriverId, VehicleClass};
+use serde::{Deserialize, Serialize};
 
 use crate::backlog::Waits;
 use crate::queues::Places;
@@ -10,7 +11,7 @@ use crate::surge::SurgeTable;
 use crate::{QueuePlace, SurgeCell};
 
 /// What quotes, bookings and drivers' screens need of the dispatcher, as of its last window.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outlook {
     pub(crate) surge: Arc<SurgeTable>,
     pub(crate) waits: Waits,
@@ -34,5 +35,11 @@ impl Outlook {
 
     pub fn queue_place(&self, driver: &DriverId) -> Option<&QueuePlace> {
         self.places.get(driver)
+    }
+
+    /// The drivers whose place in a queue is not what it was in `earlier`.
+    pub fn requeued_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a DriverId> {
+        let drivers = self.places.keys().chain(earlier.places.keys());
+        drivers.filter(|driver| self.queue_place(driver) != earlier.queue_place(driver))
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{QueueSettings, Zones};
 
 /// Among the zone's drivers with the same class of vehicle.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct QueuePlace {
     pub zone: ZoneId,
     /// From 1.

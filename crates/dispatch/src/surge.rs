@@ -8,9 +8,10 @@ use h3o::{CellIndex, Resolution};
 use pothik_fleet::Fleet;
 use pothik_geo::Position;
 use pothik_units::{DriverState, Timestamp, VehicleClass};
+use serde::{Deserialize, Serialize};
 
 use crate::SurgeSettings;
-use crate::cells::{ByMarket, cell_at, centre_of};
+use crate::cells::{ByMarket, cell_at, centre_of, rows};
 
 const SAMPLE_EVERY: Duration = Duration::from_secs(10);
 /// What a request or a driver counts for in each of the six cells around its own.
@@ -27,18 +28,19 @@ pub struct SurgeCell {
 }
 
 /// Each cell whose multiplier is above 1.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct SurgeTable {
-    resolution: Option<Resolution>,
+    resolution: Option<u8>,
     /// Unrounded, or small steps would never add up.
+    #[serde(with = "rows")]
     levels: ByMarket<f64>,
     cap: f64,
 }
 
 impl SurgeTable {
     pub(crate) fn at(&self, vehicle: &VehicleClass, position: Position) -> f64 {
-        let market =
-            self.resolution.map(|resolution| (vehicle.clone(), cell_at(position, resolution)));
+        let resolution = self.resolution.and_then(|level| Resolution::try_from(level).ok());
+        let market = resolution.map(|resolution| (vehicle.clone(), cell_at(position, resolution)));
         market.and_then(|market| self.levels.get(&market)).map_or(1.0, |&level| self.shown(level))
     }
 
@@ -57,7 +59,7 @@ impl SurgeTable {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Tally {
     requests: f64,
     free_drivers: f64,
@@ -71,6 +73,15 @@ pub(crate) struct Surge {
     table: Arc<SurgeTable>,
 }
 
+/// What the next dispatcher needs to go on from the same prices. The samples are summed, to keep it small.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SavedSurge {
+    table: Arc<SurgeTable>,
+    sampled_at: Vec<Timestamp>,
+    #[serde(with = "rows")]
+    tallies: ByMarket<Tally>,
+}
+
 fn resolution(settings: &SurgeSettings) -> Resolution {
     Resolution::try_from(settings.h3_resolution).unwrap_or(Resolution::Eight)
 }
@@ -78,6 +89,29 @@ fn resolution(settings: &SurgeSettings) -> Resolution {
 impl Surge {
     pub(crate) fn table(&self) -> &Arc<SurgeTable> {
         &self.table
+    }
+
+    /// `None` unless there is a sample later than `since`.
+    pub(crate) fn saved(&self, since: Timestamp) -> Option<SavedSurge> {
+        self.samples.back().filter(|(at, _)| *at > since)?;
+        Some(SavedSurge {
+            table: self.table.clone(),
+            sampled_at: self.samples.iter().map(|(at, _)| *at).collect(),
+            tallies: self.within_each_cell(),
+        })
+    }
+
+    /// Does nothing with what was saved under other settings, or too long ago.
+    pub(crate) fn restore(&mut self, saved: SavedSurge, settings: &SurgeSettings, now: Timestamp) {
+        let SavedSurge { table, sampled_at, mut tallies } = saved;
+        let is_recent = sampled_at.last().is_some_and(|at| now.since(*at) < settings.window);
+        let is_alike =
+            table.resolution == Some(resolution(settings).into()) && table.cap == settings.cap;
+        if settings.enabled && is_recent && is_alike {
+            tallies.values_mut().for_each(|tally| tally.requests /= sampled_at.len() as f64);
+            self.samples = sampled_at.into_iter().map(|at| (at, tallies.clone())).collect();
+            self.table = table;
+        }
     }
 
     pub(crate) fn count_request(
@@ -109,7 +143,7 @@ impl Surge {
             }
         }
         levels.retain(|_, level| *level > 1.001);
-        let resolution = Some(resolution(settings));
+        let resolution = Some(resolution(settings).into());
         self.table = Arc::new(SurgeTable { resolution, levels, cap: settings.cap });
     }
 
@@ -129,16 +163,21 @@ impl Surge {
         self.samples.push_back((now, sample));
     }
 
-    /// The window's requests and mean free drivers, in each cell and around it.
-    fn around_each_cell(&self) -> ByMarket<Tally> {
+    /// The window's requests and mean free drivers.
+    fn within_each_cell(&self) -> ByMarket<Tally> {
         let mut within = ByMarket::<Tally>::default();
         for (market, tally) in self.samples.iter().flat_map(|(_, sample)| sample) {
             let sum = within.entry(market.clone()).or_default();
             sum.requests += tally.requests;
             sum.free_drivers += tally.free_drivers / self.samples.len() as f64;
         }
+        within
+    }
+
+    /// The same, with a share of the cells around.
+    fn around_each_cell(&self) -> ByMarket<Tally> {
         let mut around = ByMarket::<Tally>::default();
-        for ((vehicle, cell), tally) in within {
+        for ((vehicle, cell), tally) in self.within_each_cell() {
             for near in cell.grid_disk::<Vec<_>>(1) {
                 let share = if near == cell { 1.0 } else { NEIGHBOUR_SHARE };
                 let sum = around.entry((vehicle.clone(), near)).or_default();

@@ -6,6 +6,7 @@ use pothik_geo::{EntryMut, SpatialIndex};
 use pothik_units::{DriverId, DriverState, Timestamp, VehicleClass};
 
 use crate::driver::Driver;
+use crate::track::Track;
 use crate::{Duty, Fix, FleetSettings, LivePosition, Report};
 
 /// One city's drivers: where each is, and what each is doing. No call holds the lock for longer
@@ -133,6 +134,21 @@ impl Fleet {
         place(&mut entry);
         let driver = entry.value();
         Ingested { fixes, every: driver.report_every(&self.settings), state: driver.state() }
+    }
+
+    /// Takes a fix that another node has dated and found plausible. Copies may come late or twice:
+    /// returns whether this one moved the driver.
+    pub fn adopt(&self, driver: &DriverId, fix: &Fix) -> bool {
+        let mut tables = self.tables.write();
+        let mut entry = tables.drivers.entry(driver, Driver::default);
+        let held = entry.value();
+        if held.track.as_mut().is_some_and(|track| !track.adopt(fix, &self.settings)) {
+            return false;
+        }
+        held.track.get_or_insert_with(|| Track::start(fix));
+        held.heard_at = held.heard_at.max(fix.at);
+        place(&mut entry);
+        true
     }
 
     /// Ignored when the duty held has a later version.

@@ -124,6 +124,20 @@ impl Track {
         Verdict::Live
     }
 
+    /// Moves to a fix that another node's filter has passed, unless it is no newer. Returns whether it moved.
+    pub(crate) fn adopt(&mut self, fix: &Fix, settings: &FleetSettings) -> bool {
+        let is_held = fix.phone_at == self.mark.phone_at && fix.position == self.mark.position;
+        if is_held || fix.at < self.mark.at {
+            return false;
+        }
+        match self.mark.step_to(fix, settings) {
+            step if step.elapsed_ms < 0 => return false,
+            step if step.is_within_reach => self.advance(fix, &step),
+            _ => *self = Self::start(fix),
+        }
+        true
+    }
+
     fn advance(&mut self, fix: &Fix, step: &Step) {
         let mark = Mark::new(fix, self.mark.agreeing.saturating_add(1));
         let mut next = Self { mark, ..Self::start(fix) };

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::extract::State;
 use futures_util::future::join_all;
-use pothik_accounts::{Accounts, Grant, KeyRecord, Role, Tokens};
+use pothik_accounts::{Accounts, AccountsStoreError, Grant, KeyRecord, Role, Tokens};
 use pothik_city::{City, CityError, Idempotency};
 use pothik_rides::{Refusal, Ride};
 use pothik_units::{CityId, DriverId, RideId};
@@ -21,6 +21,7 @@ use crate::auth::keys::KeySource;
 use crate::cell::{Cell, Lane, Visit};
 use crate::http::{ApiError, ApiResult};
 use crate::limiter::Limiters;
+use crate::node::Node;
 use crate::{Config, now};
 
 /// How long one city's store may hold up a request that has other cities to ask.
@@ -31,6 +32,7 @@ pub(crate) type Shared = State<Arc<App>>;
 
 pub(crate) struct App {
     pub(crate) config: Config,
+    pub(crate) node: Arc<Node>,
     pub(crate) tokens: Tokens,
     pub(crate) key_sources: Vec<KeySource>,
     pub(crate) accounts: Accounts,
@@ -43,6 +45,17 @@ pub(crate) struct App {
 }
 
 impl App {
+    /// The systems that every city uses, each with whether it answers.
+    pub(crate) fn dependencies(&self) -> impl Iterator<Item = (&'static str, bool)> {
+        let mut topics = self.cells.values().filter_map(|cell| cell.kafka());
+        let states = [
+            ("accounts", Some(self.node.accounts_store.is_up())),
+            ("kafka", self.node.kafka.as_ref().map(|_| topics.all(|topics| topics.is_up()))),
+            ("redis", self.node.redis.as_ref().map(|redis| redis.is_up())),
+        ];
+        states.into_iter().filter_map(|(name, is_up)| Some((name, is_up?)))
+    }
+
     /// The cities that the token may use.
     pub(crate) fn cells_for<'a>(&'a self, grant: &'a Grant) -> impl Iterator<Item = &'a Arc<Cell>> {
         self.cells.values().filter(|cell| grant.cities.contains(&cell.id))
@@ -77,7 +90,7 @@ impl App {
 
     /// Each driver's city. While the accounts do not answer, the running cities say which drivers are theirs.
     pub(crate) async fn cities_of(&self, drivers: &[&DriverId]) -> ApiResult<Vec<Option<CityId>>> {
-        let mut lookup = std::pin::pin!(self.accounts.cities_of(drivers));
+        let mut lookup = std::pin::pin!(self.present_cities_of(drivers));
         let failure = match tokio::time::timeout(ACCOUNTS_PATIENCE, &mut lookup).await {
             Ok(Ok(cities)) => return Ok(cities),
             Ok(Err(error)) => Some(error),
@@ -95,6 +108,23 @@ impl App {
             Some(error) => Err(error.into()),
             None => Ok(lookup.await?),
         }
+    }
+
+    /// The accounts remember each driver's city, but another node may have moved them since.
+    async fn present_cities_of(
+        &self,
+        drivers: &[&DriverId],
+    ) -> Result<Vec<Option<CityId>>, AccountsStoreError> {
+        let remembered = self.accounts.cities_of(drivers).await?;
+        let mut is_stale = false;
+        for (driver, city) in std::iter::zip(drivers, &remembered) {
+            let city = city.as_ref().and_then(|city| self.cells.get(city)?.running());
+            if city.is_some_and(|city| !city.has_driver(driver)) {
+                self.accounts.forget_city_of(driver);
+                is_stale = true;
+            }
+        }
+        if is_stale { self.accounts.cities_of(drivers).await } else { Ok(remembered) }
     }
 
     async fn city_of(&self, driver: &DriverId) -> ApiResult<Option<CityId>> {

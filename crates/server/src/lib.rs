@@ -10,6 +10,8 @@ mod fixes;
 mod http;
 mod limiter;
 mod live;
+mod metrics;
+mod node;
 mod osrm;
 mod refusals;
 mod routes;

@@ -13,6 +13,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use pothik_accounts::{Accounts, AccountsStoreError, Grant, Role, Subject, Tokens};
 use pothik_backends::OpenError;
+use pothik_units::CityId;
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
@@ -21,9 +22,11 @@ use crate::app::App;
 use crate::auth::keys::{self, KeySource};
 use crate::cell::Cell;
 use crate::limiter::Limiters;
+use crate::node::Node;
 use crate::{Config, ConfigError, http, now, routes};
 
 const UPKEEP_EVERY: Duration = Duration::from_secs(30);
+const REVOCATIONS_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -35,6 +38,15 @@ pub enum StartError {
     EveryCityFailed(Vec<String>),
     #[error("another server is using {}: stop it first", .0.display())]
     InUse(PathBuf),
+    #[error("{setting}: {problem}")]
+    Url { setting: &'static str, problem: String },
+    #[error(
+        "this node would be only a gateway for {0}, which needs store.url, kafka.url and redis.url: \
+         set all three, or let it run every city"
+    )]
+    LoneGateway(CityId),
+    #[error("node.metrics_listen: cannot listen on {0}: {1}")]
+    MetricsListener(String, io::Error),
     #[error(transparent)]
     Database(#[from] OpenError),
     #[error(transparent)]
@@ -84,19 +96,23 @@ impl Server {
         }
         let until_stopping = || app.stopping.clone();
         app.tasks.spawn(until_stopping().run_until_cancelled_owned(upkeep(app.clone())));
+        app.tasks.spawn(until_stopping().run_until_cancelled_owned(read_revocations(app.clone())));
         for source in 0..app.key_sources.len() {
             app.tasks.spawn(
                 until_stopping().run_until_cancelled_owned(keys::keep_fresh(app.clone(), source)),
             );
         }
-        let (router, settings) = (routes::router(&app), app.config.http.clone());
-        app.tasks.spawn(http::serve(
-            listener,
-            router,
-            settings,
-            until_stopping(),
-            app.tasks.clone(),
-        ));
+        let serve = |listener, router| {
+            let (settings, tasks) = (app.config.http.clone(), app.tasks.clone());
+            app.tasks.spawn(http::serve(listener, router, settings, until_stopping(), tasks));
+        };
+        serve(listener, routes::router(&app));
+        if let Some(address) = &app.config.node.metrics_listen {
+            let refused = |error| StartError::MetricsListener(address.clone(), error);
+            let listener = http::bind(address).await.map_err(refused)?;
+            tracing::info!("metrics are at http://{}/metrics", listener.local_addr()?);
+            serve(listener, routes::metrics_router(&app));
+        }
 
         let mut starts: FuturesUnordered<_> =
             app.cells.values().map(|cell| cell.started()).collect();
@@ -124,6 +140,12 @@ impl Server {
     /// Has every city import its map file again, in the background.
     pub fn reload_maps(&self) {
         self.app.cells.values().for_each(|cell| cell.reload_map());
+    }
+
+    /// Stops being ready, hands over its leases and closes its sockets one by one, all while it still serves.
+    pub async fn drain(&self) {
+        self.app.node.draining.cancel();
+        tokio::time::sleep(self.app.node.drain).await;
     }
 
     /// Ends streams and sockets, lets requests finish, and closes the cities.
@@ -166,14 +188,17 @@ async fn open_app(config: Config) -> Result<App, StartError> {
             source.load(&tokens).await.map_err(|error| ConfigError::in_file(file, error))?;
         }
     }
+    let stopping = CancellationToken::new();
+    let node = Arc::new(Node::join(&config, &stopping).await?);
     let mut cells = BTreeMap::new();
     for id in config.cities.keys() {
-        cells.insert(id.clone(), Arc::new(Cell::new(&config, id)?));
+        cells.insert(id.clone(), Arc::new(Cell::new(&config, id, node.clone())?));
     }
     Ok(App {
         accounts: Accounts::open(config.accounts_store().open_accounts()?, now()).await?,
-        limiters: Limiters::new(&config.limits),
-        stopping: CancellationToken::new(),
+        limiters: Limiters::new(&config.limits, node.redis.clone()),
+        stopping,
+        node,
         tasks: TaskTracker::new(),
         config,
         tokens,
@@ -186,9 +211,16 @@ async fn upkeep(app: Arc<App>) {
     loop {
         tokio::time::sleep(UPKEEP_EVERY).await;
         app.limiters.forget_idle();
-        let read = app.accounts.read_revocations(now()).await;
-        if let Err(error) = read.and(app.accounts.forget_old_keys(now()).await) {
+        if let Err(error) = app.accounts.forget_old_keys(now()).await {
             tracing::error!("{error}");
         }
+    }
+}
+
+/// Other nodes revoke too. The read doubles as the probe of the accounts' database.
+async fn read_revocations(app: Arc<App>) {
+    loop {
+        tokio::time::sleep(REVOCATIONS_EVERY).await;
+        app.node.accounts_store.note(&app.accounts.read_revocations(now()).await);
     }
 }

@@ -5,6 +5,7 @@ pub mod demand;
 mod driving;
 pub mod engine;
 pub mod live;
+pub mod load;
 mod phone;
 pub mod policy;
 mod random;

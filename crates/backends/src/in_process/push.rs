@@ -21,6 +21,10 @@ struct Subscription {
 
 impl Push for InProcessPush {
     fn wake(&self, topic: &Topic) {
+        self.wake_here(topic);
+    }
+
+    fn wake_here(&self, topic: &Topic) {
         self.subscribers
             .read()
             .get(topic)

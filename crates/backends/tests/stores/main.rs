@@ -10,6 +10,7 @@ mod leases;
 mod many_writers;
 mod meddler;
 mod offers;
+mod ports;
 mod positions;
 mod postgres;
 mod races;

@@ -4,6 +4,7 @@ mod closure_store;
 mod lease_store;
 mod location_stream;
 mod push;
+mod shared_positions;
 mod store;
 mod trip_store;
 
@@ -13,6 +14,7 @@ pub use closure_store::ClosureStore;
 pub use lease_store::{Candidate, Candidates, LeaseStore};
 pub use location_stream::{LocationFeed, LocationStream, StreamedFix};
 pub use push::{Push, Topic, Wakeups};
+pub use shared_positions::SharedPositions;
 pub use store::{
     Answer, Change, CommitError, DispatchRecord, Document, Placed, Receipt, RideReceipt, Store,
     StoreError, StoreResult,
@@ -24,4 +26,6 @@ pub struct Ports {
     pub store: Arc<dyn Store>,
     pub stream: Arc<dyn LocationStream>,
     pub push: Arc<dyn Push>,
+    /// `None` on a lone node, whose own index has every position.
+    pub positions: Option<Arc<dyn SharedPositions>>,
 }

@@ -2,6 +2,7 @@
 
 mod demo;
 mod init;
+mod load;
 mod move_to_postgres;
 mod roads;
 mod serve;
@@ -34,6 +35,8 @@ pub(crate) enum Command {
     MoveToPostgres(move_to_postgres::Args),
     /// Replay trips through the dispatcher, and compare policies and fleets
     Sim(Box<sim::Args>),
+    /// Drive a running server with simulated drivers and riders, and measure it
+    Load(load::Args),
 }
 
 impl Command {
@@ -46,6 +49,7 @@ impl Command {
             Self::Verify(args) => verify::run(args, output),
             Self::Roads(args) => roads::run(args, output),
             Self::MoveToPostgres(args) => move_to_postgres::run(args, output),
+            Self::Load(args) => load::run(args, output),
             Self::Sim(args) => sim::run(*args, output),
         }
     }

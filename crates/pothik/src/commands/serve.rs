@@ -1,8 +1,9 @@
 use anyhow::Context;
 use pothik_server::Server;
+use pothik_units::CityId;
 use serde_json::json;
 
-use super::ConfigFile;
+use super::{ConfigFile, usage_error};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -12,11 +13,23 @@ pub(crate) struct Args {
     /// Host and port; port 0 picks a free one [default: `listen` in the config, or 127.0.0.1:8080]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
+    /// In a cluster, index and dispatch only this city, and be a gateway for the rest; may be repeated
+    #[arg(long = "city", value_name = "ID")]
+    cities: Vec<CityId>,
+    /// In a cluster, take sockets and requests, but index and dispatch no city
+    #[arg(long, conflicts_with = "cities")]
+    gateway: bool,
 }
 
 #[tokio::main]
 pub(crate) async fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let config = args.config.load()?;
+    let mut config = args.config.load()?;
+    for city in &args.cities {
+        config.city(city).map_err(usage_error)?;
+    }
+    if args.gateway || !args.cities.is_empty() {
+        config.node.cities = Some(args.cities);
+    }
     let stop_signal = stop_signal()?;
     let hangups = Hangups::catch()?;
     let listener = listen(args.listen.as_ref().unwrap_or(&config.listen)).await?;
@@ -32,6 +45,12 @@ pub(crate) async fn run(args: Args, output: Output) -> anyhow::Result<()> {
         () = stop_signal => {}
     }
     tracing::info!("stopping");
+    // A second signal cuts the drain short.
+    let second_signal = self::stop_signal()?;
+    tokio::select! {
+        () = server.drain() => {}
+        () = second_signal => {}
+    }
     server.stop().await;
     Ok(())
 }

@@ -21,6 +21,12 @@ data_dir = "pothik-data"
 # Without it, the data is in SQLite files. See docs/postgresql.md before you set it.
 # url = "postgres://pothik:PASSWORD@db.example.com/pothik"
 
+# Several nodes need these two as well: see docs/cluster.md.
+[kafka]
+# url = "kafka://kafka.example.com:9092"
+[redis]
+# url = "redis://:PASSWORD@redis.example.com:6379"
+
 [auth]
 # Whoever reads this file can make any token.
 secret_file = "pothik-data/secret"

@@ -10,6 +10,7 @@ use crate::harness::{Client, Installation, Pothik, Reply, at};
 const WHO_MAY: &str = "
     GET /healthz anyone
     GET /readyz anyone
+    GET /metrics operator admin service
     GET /openapi.json anyone
     GET /v1/trackers/osmand/{secret} anyone
     POST /v1/trackers/osmand/{secret} anyone

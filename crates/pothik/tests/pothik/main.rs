@@ -4,6 +4,8 @@
 
 mod access;
 mod cities;
+#[cfg(all(unix, feature = "kafka"))]
+mod cluster;
 mod commands;
 mod config;
 mod crashes;
@@ -13,7 +15,9 @@ mod dispatch;
 mod drivers;
 mod harness;
 mod limits;
+mod load;
 mod maps;
+mod nodes;
 mod osrm;
 mod positions;
 #[cfg(unix)]

@@ -56,7 +56,7 @@ async fn admit(app: &App, request: &Parts, rule: Rule) -> ApiResult<Arc<Grant>> 
     if grant.scope != Scope::Api {
         return Err(ApiError::new(ErrorCode::Forbidden, "this key or ticket is for another route"));
     }
-    app.limiters.requests.take(&grant)?;
+    app.limiters.requests.take(&grant).await?;
     if rule & MID_RIDE == 0 {
         check_current(app, &grant)
     } else {
@@ -84,7 +84,7 @@ pub(crate) async fn admit_to_routing(
         return Err(ApiError::new(ErrorCode::Forbidden, mend));
     }
     check_current(app, &grant)?;
-    app.limiters.routing.take(&grant)?;
+    app.limiters.routing.take(&grant).await?;
     Ok(grant)
 }
 

@@ -1,14 +1,18 @@
 //! One city as the server runs it: on threads of its own, behind a gate of its own.
 
+mod dispatching;
+mod lease;
 mod map;
+mod outside;
 mod tasks;
 mod thread;
 
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use pothik_backends::{CityTopics, Link, RedisCity};
 use pothik_city::City;
 use pothik_geo::Area;
 use pothik_units::CityId;
@@ -17,6 +21,8 @@ use tokio::runtime::Handle;
 use tokio::sync::watch;
 
 use crate::http::{ApiError, ApiResult};
+use crate::metrics::Meters;
+use crate::node::Node;
 use crate::{CitySettings, Config, ConfigError};
 
 pub(crate) use tasks::computing;
@@ -29,6 +35,15 @@ pub(crate) struct Cell {
     pub(crate) settings: CitySettings,
     /// Known even when the map is not.
     pub(crate) area: Option<Area>,
+    pub(crate) meters: Meters,
+    node: Arc<Node>,
+    /// Whether other nodes can reach its store.
+    is_shared: bool,
+    /// A gateway takes the city's requests, but neither follows its stream nor dispatches it.
+    is_gateway: bool,
+    store_link: Link,
+    /// Set once it runs.
+    outside: OnceLock<outside::Outside>,
     state: watch::Sender<CellState>,
     map_reloads: watch::Sender<map::MapReloads>,
     visits: Arc<AtomicUsize>,
@@ -57,7 +72,7 @@ pub(crate) struct Visit {
 }
 
 impl Cell {
-    pub(crate) fn new(config: &Config, id: &CityId) -> Result<Self, ConfigError> {
+    pub(crate) fn new(config: &Config, id: &CityId, node: Arc<Node>) -> Result<Self, ConfigError> {
         let settings = config.city(id)?.clone();
         // Zones are settings: a mistake in them stops the start, like any other in the config.
         settings.read_zones()?;
@@ -65,6 +80,12 @@ impl Cell {
             id: id.clone(),
             area: settings.read_area()?,
             settings,
+            meters: Meters::default(),
+            node,
+            is_shared: config.city_store(id).shared.is_some(),
+            is_gateway: config.is_gateway_for(id),
+            store_link: Link::new(format!("the database of {id}")),
+            outside: OnceLock::new(),
             state: watch::Sender::new(CellState::Starting),
             map_reloads: watch::Sender::default(),
             visits: Arc::default(),
@@ -75,9 +96,26 @@ impl Cell {
     pub(crate) fn health(&self) -> CityHealth {
         match *self.state.borrow() {
             CellState::Starting => CityHealth::Starting,
-            CellState::Running(..) => CityHealth::Running,
+            CellState::Running(..) if self.store_link.is_up() => CityHealth::Running,
+            CellState::Running(..) => CityHealth::StoreDown,
             CellState::Failed(_) => CityHealth::Failed,
         }
+    }
+
+    fn lease(&self) -> &watch::Sender<Option<u64>> {
+        &self.node.leases[&self.id]
+    }
+
+    pub(crate) fn held_lease(&self) -> Option<u64> {
+        *self.lease().borrow()
+    }
+
+    pub(crate) fn kafka(&self) -> Option<&dyn CityTopics> {
+        self.outside.get()?.kafka.as_deref()
+    }
+
+    pub(crate) fn redis(&self) -> Option<&RedisCity> {
+        self.outside.get()?.redis.as_deref()
     }
 
     pub(crate) fn running(&self) -> Option<Arc<City>> {

@@ -6,29 +6,30 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use pothik_city::{City, CityDispatcher, CityResult};
+use pothik_city::ports::Topic;
+use pothik_city::{City, CityResult};
 use tokio::sync::watch;
 use tokio::time::{Interval, MissedTickBehavior};
 
+use super::Cell;
 use crate::now;
 
 const DEADLINES_EVERY: Duration = Duration::from_millis(200);
+/// The dispatcher sees to deadlines. Other nodes look too, in case there is none.
+const STANDBY_DEADLINES_EVERY: Duration = Duration::from_secs(2);
 const EXPIRY_EVERY: Duration = Duration::from_secs(2);
 const PURGE_EVERY: Duration = Duration::from_secs(60);
 const TRAFFIC_EVERY: Duration = Duration::from_secs(1);
-/// For retries: commits wake the relay themselves.
+/// For retries and lost wake-ups: commits wake the relay themselves.
 const RELAY_AT_LEAST_EVERY: Duration = Duration::from_secs(1);
+/// Every node reads every commit, so in a busy cluster they are read several at a time.
+const SHARED_RELAY_PAUSE: Duration = Duration::from_millis(25);
 
 /// Call it inside the city's runtime, with which the tasks end.
-pub(super) fn spawn_all(city: &Arc<City>, lease: watch::Receiver<Option<u64>>) {
-    tokio::spawn(relay(city.clone()));
-    tokio::spawn(watch_traffic(city.clone(), lease));
-    repeat(
-        city,
-        "deadlines",
-        DEADLINES_EVERY,
-        |city| async move { city.apply_deadlines(now()).await },
-    );
+pub(super) fn spawn_all(cell: &Arc<Cell>, city: &Arc<City>) {
+    tokio::spawn(relay(city.clone(), cell.is_shared));
+    tokio::spawn(watch_traffic(city.clone(), cell.lease().subscribe()));
+    tokio::spawn(apply_deadlines(cell.clone(), city.clone()));
     repeat(city, "purge", PURGE_EVERY, |city| async move { city.purge(now()).await });
     repeat(city, "expiry", EXPIRY_EVERY, |city| async move {
         city.expire_positions(now());
@@ -54,11 +55,29 @@ fn repeat<Step, E: Display>(
     });
 }
 
-async fn relay(city: Arc<City>) {
-    let mut guard = Guard::new(&city, "relay");
+async fn apply_deadlines(cell: Arc<Cell>, city: Arc<City>) {
+    let (mut guard, mut leases) = (Guard::new(&city, "deadlines"), cell.lease().subscribe());
     loop {
-        guard.run(city.relay()).await;
-        let _ = tokio::time::timeout(RELAY_AT_LEAST_EVERY, city.outbox_filled()).await;
+        guard.run(city.apply_deadlines(now())).await;
+        let is_dispatcher = leases.borrow_and_update().is_some();
+        let pause = if is_dispatcher { DEADLINES_EVERY } else { STANDBY_DEADLINES_EVERY };
+        let _ = tokio::time::timeout(pause, leases.changed()).await;
+    }
+}
+
+async fn relay(city: Arc<City>, is_shared: bool) {
+    let (mut guard, mut ticks) = (Guard::new(&city, "relay"), ticks(RELAY_AT_LEAST_EVERY));
+    let mut others = city.subscribe(Topic::Feed);
+    loop {
+        tokio::select! {
+            biased;
+            () = city.outbox_filled() => guard.run(city.relay()).await,
+            _ = ticks.tick() => guard.run(city.relay()).await,
+            () = others.next(), if is_shared => guard.run(city.follow_feed()).await,
+        }
+        if is_shared {
+            tokio::time::sleep(SHARED_RELAY_PAUSE).await;
+        }
     }
 }
 
@@ -79,47 +98,24 @@ pub(crate) async fn computing<T>(work: impl Future<Output = T>) -> T {
         .await
 }
 
-pub(super) async fn dispatch(city: &City, lease: watch::Sender<Option<u64>>) {
-    let (mut guard, mut ticks) =
-        (Guard::new(city, "dispatch"), ticks(city.setup().dispatch.window));
-    let mut held: Option<CityDispatcher> = None;
-    loop {
-        ticks.tick().await;
-        // A panic drops the dispatcher, whose state may be torn, and the next window takes a new one.
-        let window = async {
-            let mut dispatcher = match held.take() {
-                Some(dispatcher) => dispatcher,
-                None => city.take_dispatch(now()).await?,
-            };
-            let report = dispatcher.run_window(city, now()).await;
-            if !matches!(report, Err(pothik_city::CityError::Fenced)) {
-                held = Some(dispatcher);
-            }
-            report
-        };
-        guard.run(window).await;
-        lease.send_replace(held.as_ref().map(CityDispatcher::lease));
-    }
-}
-
-fn ticks(every: Duration) -> Interval {
+pub(super) fn ticks(every: Duration) -> Interval {
     let mut ticks = tokio::time::interval(every);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     ticks
 }
 
 /// Logs a run of like failures once, and its end.
-struct Guard {
+pub(super) struct Guard {
     name: String,
     failure: Option<String>,
 }
 
 impl Guard {
-    fn new(city: &City, task: &str) -> Self {
+    pub(super) fn new(city: &City, task: &str) -> Self {
         Self { name: format!("{} {task}", city.setup().id), failure: None }
     }
 
-    async fn run<T, E: Display>(&mut self, step: impl Future<Output = Result<T, E>>) {
+    pub(super) async fn run<T, E: Display>(&mut self, step: impl Future<Output = Result<T, E>>) {
         let failure = match AssertUnwindSafe(step).catch_unwind().await {
             Ok(result) => result.err().map(|error| error.to_string()),
             Err(_) => Some("it panicked".to_owned()),

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use pothik_backends::in_process_ports;
 use pothik_city::City;
 use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 
+use super::lease::Candidacy;
+use super::outside::Outside;
 use super::{Cell, CellState, tasks};
 use crate::{Config, now};
 
@@ -27,7 +28,7 @@ impl Cell {
     ) -> std::io::Result<JoinHandle<()>> {
         let name = format!("city-{}", self.id);
         std::thread::Builder::new().name(name.clone()).spawn(move || {
-            match Builder::new_multi_thread().thread_name(name).enable_time().build() {
+            match Builder::new_multi_thread().thread_name(name).enable_all().build() {
                 Ok(runtime) => {
                     self.run(&config, &runtime, &stopped);
                     self.state.send_replace(CellState::Failed("the server has stopped".into()));
@@ -40,9 +41,9 @@ impl Cell {
 
     fn run(self: &Arc<Self>, config: &Config, runtime: &Runtime, stopped: &CancellationToken) {
         let mut retry = FIRST_RETRY;
-        let city = loop {
+        let (city, outside) = loop {
             match catch_unwind(AssertUnwindSafe(|| self.open(config, runtime))) {
-                Ok(Ok(city)) => break Arc::new(city),
+                Ok(Ok((city, outside))) => break (Arc::new(city), outside),
                 Ok(Err(error)) => self.fail(error.to_string()),
                 Err(_) => self.fail("it panicked while opening".into()),
             }
@@ -53,22 +54,28 @@ impl Cell {
             retry = LONGEST_RETRY.min(retry * 2);
         };
         let _inside = runtime.enter();
-        let lease = tokio::sync::watch::Sender::new(None);
-        tasks::spawn_all(&city, lease.subscribe());
+        tasks::spawn_all(self, &city);
+        self.spawn_outside_tasks(&city, self.outside.get_or_init(|| outside));
+        let candidacy = Candidacy::new(self.clone(), city.clone(), config.node.lease);
+        let candidacy = (!self.is_gateway).then(|| tokio::spawn(candidacy.run()));
         tokio::spawn(self.clone().keep_reloading_map(city.clone(), config.map_cache(&self.id)));
         self.state.send_replace(CellState::Running(city.clone(), runtime.handle().clone()));
         tracing::info!("{} is running", self.id);
         // Not on a worker: a window may compute for a long time without yielding.
-        runtime.block_on(stopped.run_until_cancelled(tasks::dispatch(&city, lease)));
+        runtime.block_on(stopped.run_until_cancelled(self.dispatch_or_follow(&city)));
+        candidacy.inspect(|task| task.abort());
+        // If this fails, the lease runs out by itself.
+        let _ = runtime.block_on(tokio::time::timeout(TASKS_END_WITHIN, self.resign(&city)));
     }
 
-    fn open(&self, config: &Config, runtime: &Runtime) -> Result<City, Box<dyn Error>> {
+    fn open(&self, config: &Config, runtime: &Runtime) -> Result<(City, Outside), Box<dyn Error>> {
         std::fs::create_dir_all(config.city_folder(&self.id))?;
         let store = config.city_store(&self.id).open_city()?;
         let roads = self.settings.open_roads(&config.map_cache(&self.id))?;
         let seed = getrandom::u64().map_err(|error| error.to_string())?;
         let setup = self.settings.setup(self.id.clone(), Arc::new(roads), seed)?;
-        Ok(runtime.block_on(City::open(setup, in_process_ports(store), now()))?)
+        let outside = Outside::open(self)?;
+        Ok((runtime.block_on(City::open(setup, outside.ports(store), now()))?, outside))
     }
 
     fn fail(&self, cause: String) {

@@ -1,6 +1,7 @@
 //! `pothik.toml`.
 
 mod city;
+mod cluster;
 mod limits;
 mod store;
 
@@ -10,18 +11,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pothik_accounts::{IssuerSettings, Secret};
+use pothik_backends::KafkaSettings;
 use pothik_units::{CityId, seconds};
 use serde::Deserialize;
 
 pub use city::{CitySettings, VehicleSettings, ZoneFile, read_time_zone};
+pub(crate) use cluster::GivenUrl;
+pub use cluster::{NodeSettings, RedisSettings};
 pub use limits::{HttpSettings, Limits, Rate};
 pub use store::{StoreSettings, StoreUrl};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
-
-/// They name systems that this version cannot use, and running without them would split the data.
-const UNSUPPORTED_VARIABLES: [(&str, &str); 2] =
-    [("POTHIK_KAFKA_URL", "Kafka"), ("POTHIK_REDIS_URL", "Redis")];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -35,8 +35,6 @@ pub enum ConfigError {
     UnknownCity { city: CityId, known: String },
     #[error("{variable}: {problem}")]
     Variable { variable: &'static str, problem: String },
-    #[error("{variable} is set, but this version of Pothik cannot use {system}: unset it")]
-    Unsupported { variable: &'static str, system: &'static str },
 }
 
 impl ConfigError {
@@ -54,6 +52,9 @@ pub struct Config {
     /// Holds the databases and the imported maps.
     pub data_dir: PathBuf,
     pub store: StoreSettings,
+    pub kafka: KafkaSettings,
+    pub redis: RedisSettings,
+    pub node: NodeSettings,
     pub auth: AuthSettings,
     pub http: HttpSettings,
     pub limits: Limits,
@@ -67,6 +68,9 @@ impl Default for Config {
             public_url: None,
             data_dir: "pothik-data".into(),
             store: StoreSettings::default(),
+            kafka: KafkaSettings::default(),
+            redis: RedisSettings::default(),
+            node: NodeSettings::default(),
             auth: AuthSettings::default(),
             http: HttpSettings::default(),
             limits: Limits::default(),
@@ -104,7 +108,6 @@ impl Config {
 
     /// Paths in `text` are relative to the folder of `file`.
     pub fn parse(text: &str, file: &Path) -> Result<Self, ConfigError> {
-        refuse_unsupported_variables()?;
         let document =
             toml::Deserializer::parse(text).map_err(|error| at_line(file, text, "", &error))?;
         let mut config: Self = serde_path_to_error::deserialize(document)
@@ -151,6 +154,7 @@ impl Config {
         for (index, issuer) in self.auth.issuers.iter().enumerate() {
             issuer.check().map_err(|problem| format!("auth.issuers[{index}]: {problem}"))?;
         }
+        self.validate_cluster()?;
         self.http.validate().map_err(|problem| format!("http.{problem}"))?;
         self.limits.validate().map_err(|problem| format!("limits.{problem}"))?;
         for (id, city) in &self.cities {
@@ -203,13 +207,4 @@ fn without_password(text: &str) -> String {
 fn visible(letter: char) -> String {
     let is_hidden = letter.is_control() || letter.is_whitespace() && letter != ' ';
     if is_hidden { letter.escape_default().to_string() } else { letter.to_string() }
-}
-
-fn refuse_unsupported_variables() -> Result<(), ConfigError> {
-    for (variable, system) in UNSUPPORTED_VARIABLES {
-        if std::env::var_os(variable).is_some_and(|value| !value.is_empty()) {
-            return Err(ConfigError::Unsupported { variable, system });
-        }
-    }
-    Ok(())
 }

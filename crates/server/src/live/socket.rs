@@ -95,8 +95,8 @@ impl DriverSocket {
 
     async fn converse(&mut self) -> Result<std::convert::Infallible, End> {
         let mut wakeups = self.city.subscribe(Topic::Driver(self.driver.clone()));
-        let (heartbeat, stopping) =
-            (self.app.config.http.heartbeat, self.app.stopping.child_token());
+        let heartbeat = self.app.config.http.heartbeat;
+        let mut farewell = std::pin::pin!(self.app.node.farewell());
         let mut heartbeats = interval_at(Instant::now() + heartbeat, heartbeat);
         heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut silent_heartbeats = 0;
@@ -118,7 +118,7 @@ impl DriverSocket {
                     check_mid_ride(&self.app, &self.grant).await?;
                     self.socket.send(Message::Ping(Default::default())).await.map_err(|_| End::Gone)?;
                 }
-                () = stopping.cancelled() => return Err(End::Stopping),
+                () = &mut farewell => return Err(End::Stopping),
             }
         }
     }
@@ -160,7 +160,7 @@ impl DriverSocket {
             Ok(Message::Ping(_) | Message::Pong(_) | Message::Close(_)) => return Ok(()),
             Err(error) => return Err(ApiError::new(ErrorCode::MalformedRequest, error).into()),
         };
-        if let Err(error) = self.app.limiters.requests.take(&self.grant) {
+        if let Err(error) = self.app.limiters.socket_messages.take(&self.grant).await {
             // The message is still served: not reading slows the phone down and loses nothing.
             self.read_at = Some(Instant::now() + PAUSE);
             self.send(ToDriver::Error(error.into_problem())).await?;

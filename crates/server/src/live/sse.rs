@@ -26,8 +26,7 @@ pub(crate) fn event_stream(
             Err(error) => (event("problem", &error.into_problem()), None),
         })
     });
-    let events =
-        events.map(Ok::<_, Infallible>).take_until(app.stopping.child_token().cancelled_owned());
+    let events = events.map(Ok::<_, Infallible>).take_until(app.node.farewell());
     let comments = KeepAlive::new().interval(app.config.http.heartbeat);
     // The header asks nginx not to hold events back.
     ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(comments)).into_response()

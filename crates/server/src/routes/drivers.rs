@@ -46,6 +46,7 @@ pub(super) async fn register_driver(
         if let Some(seen_version) = seen_version {
             check_version(&app, &grant, &id, seen_version).await?;
         }
+        app.accounts.forget_city_of(&id);
         let before = app.accounts.city_of(&id).await?;
         if before.as_ref() != Some(&cell.id) {
             if let Some(before) = before.filter(|before| app.cells.contains_key(before)) {

@@ -32,6 +32,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
     let (router, document) = OpenApiRouter::with_openapi(openapi::frame())
         .routes(routes!(health::health))
         .routes(routes!(health::readiness))
+        .routes(routes!(health::get_metrics))
         .routes(routes!(openapi::document))
         .routes(routes!(sign_ins::create_token))
         .routes(routes!(sign_ins::revoke_sign_in))
@@ -78,4 +79,8 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .split_for_parts();
     let router = router.layer(Extension(openapi::Document::new(document)));
     guarded(router.with_state(app.clone()), &app.config.http)
+}
+
+pub(crate) fn metrics_router(app: &Arc<App>) -> Router {
+    Router::new().route("/metrics", get(health::open_metrics)).with_state(app.clone())
 }

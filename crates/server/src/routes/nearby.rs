@@ -1,6 +1,7 @@
 //! Which cars are near a point.
 
 use axum::Json;
+use futures_util::future::join_all;
 use pothik_accounts::{Grant, Role};
 use pothik_city::City;
 use pothik_fleet::{NearQuery, Nearby};
@@ -29,7 +30,7 @@ pub(super) async fn nearby_drivers(
     Allow(grant): Allow<MAY_LOOK>,
     Query(query): Query<NearbyQuery>,
 ) -> ApiResult<Json<NearbyDrivers>> {
-    Ok(Json(search(&app, &grant, &checked(&app, &grant, query)?)))
+    Ok(Json(search(&app, &grant, &checked(&app, &grant, query)?).await))
 }
 
 pub(super) fn checked(app: &App, grant: &Grant, query: NearbyQuery) -> ApiResult<NearQuery> {
@@ -62,11 +63,12 @@ pub(super) fn checked(app: &App, grant: &Grant, query: NearbyQuery) -> ApiResult
 }
 
 /// In all of the token's cities, since a car may be just over a border.
-pub(super) fn search(app: &App, grant: &Grant, query: &NearQuery) -> NearbyDrivers {
+pub(super) async fn search(app: &App, grant: &Grant, query: &NearQuery) -> NearbyDrivers {
     let now = now();
     let in_city = if grant.role == Role::Rider { on_the_grid } else { exactly };
-    let cities = app.cells_for(grant).filter_map(|cell| cell.running());
-    let mut found: Vec<_> = cities.flat_map(|city| in_city(&city, query, now)).collect();
+    let cities: Vec<_> = app.cells_for(grant).filter_map(|cell| cell.running()).collect();
+    join_all(cities.iter().map(|city| city.gather_near(query, now))).await;
+    let mut found: Vec<_> = cities.iter().flat_map(|city| in_city(city, query, now)).collect();
     found.sort_by(|(one_m, _), (other_m, _)| one_m.total_cmp(other_m));
     NearbyDrivers {
         drivers: found.into_iter().take(query.limit).map(|(_, driver)| driver).collect(),

@@ -29,7 +29,7 @@ pub(super) async fn create_quote(
 ) -> ApiResult<Json<Quote>> {
     let pickup = request.pickup;
     let request = checked(request)?;
-    app.limiters.quotes.take(&grant)?;
+    app.limiters.quotes.take(&grant).await?;
     let mut cells = cells_around(&app, &grant, pickup).await?.into_iter().peekable();
     while let Some(cell) = cells.next() {
         let (city, call, request) =

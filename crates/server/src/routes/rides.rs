@@ -49,13 +49,13 @@ pub(super) async fn book_ride(
         Some(done) => done,
         None => {
             elsewhere?;
-            app.limiters.cancellations.check(&grant)?;
-            app.limiters.bookings.check(&grant)?;
+            app.limiters.cancellations.check(&grant).await?;
+            app.limiters.bookings.check(&grant).await?;
             city.book(&call, &quote, payment).await?
         }
     };
     if done.had_effect {
-        app.limiters.bookings.charge(&grant);
+        app.limiters.bookings.charge(&grant).await;
     }
     Ok((StatusCode::CREATED, Json(views::receipt(done)?)))
 }
@@ -124,7 +124,7 @@ pub(super) async fn cancel_ride(
     let city = app.ride_city(&grant, &id).await?;
     let done = city.cancel(&call(&grant, key), &id, request.version).await?;
     if done.had_effect && grant.role == Role::Rider {
-        app.limiters.cancellations.charge(&grant);
+        app.limiters.cancellations.charge(&grant).await;
     }
     Ok(Json(views::receipt(done)?))
 }

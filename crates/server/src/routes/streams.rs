@@ -67,9 +67,12 @@ pub(super) async fn nearby_events(
     let pauses =
         stream::once(async {}).chain(stream::repeat(NEARBY_EVERY).then(tokio::time::sleep));
     let searcher = app.clone();
-    let events = pauses.map(move |()| {
-        check_current(&searcher, &grant)?;
-        Ok(event("drivers", &nearby::search(&searcher, &grant, &query)))
+    let events = pauses.then(move |()| {
+        let (app, grant, query) = (searcher.clone(), grant.clone(), query.clone());
+        async move {
+            check_current(&app, &grant)?;
+            Ok(event("drivers", &nearby::search(&app, &grant, &query).await))
+        }
     });
     Ok(event_stream(&app, slot, events))
 }

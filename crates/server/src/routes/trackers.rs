@@ -121,7 +121,7 @@ pub(super) async fn tracker_post(
     };
     let driver = app.accounts.driver_of_tracker(&hash(&secret)).await?.ok_or_else(unknown)?;
     let grant = Grant::new(Role::Driver, driver.as_str().parse().map_err(|_| unknown())?, now());
-    app.limiters.requests.take(&grant)?;
+    app.limiters.requests.take(&grant).await?;
     let body = match read_body(request, &app, app.config.limits.max_body_bytes.get()).await {
         Err(error) if error.code() == ErrorCode::TooLarge => return Ok(Json([])),
         body => body?,

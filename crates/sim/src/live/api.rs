@@ -13,7 +13,7 @@ use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, tungstenite};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
-pub(super) type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
+pub(crate) type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ApiError {
@@ -46,17 +46,17 @@ impl Api {
     }
 
     /// Needs a service's token.
-    pub(super) async fn sign_in(&self, role: &str, id: &str) -> Result<Self, ApiError> {
+    pub(crate) async fn sign_in(&self, role: &str, id: &str) -> Result<Self, ApiError> {
         let (role, id) = (role.to_owned(), id.to_owned());
         let request = TokenRequest { role, id, cities: None, lifetime_s: None };
         Ok(self.with_token(self.post::<Token>("/v1/tokens", &request).await?.token))
     }
 
-    pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
+    pub(crate) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
         answer(self.request(Method::GET, path)).await
     }
 
-    pub(super) async fn put<T: DeserializeOwned>(
+    pub(crate) async fn put<T: DeserializeOwned>(
         &self,
         path: &str,
         body: &impl Serialize,
@@ -64,7 +64,7 @@ impl Api {
         answer(self.request(Method::PUT, path).json(body)).await
     }
 
-    pub(super) async fn post<T: DeserializeOwned>(
+    pub(crate) async fn post<T: DeserializeOwned>(
         &self,
         path: &str,
         body: &impl Serialize,
@@ -72,7 +72,12 @@ impl Api {
         answer(self.request(Method::POST, path).json(body)).await
     }
 
-    pub(super) async fn post_once<T: DeserializeOwned>(
+    /// A POST with no body.
+    pub(crate) async fn act<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
+        answer(self.request(Method::POST, path)).await
+    }
+
+    pub(crate) async fn post_once<T: DeserializeOwned>(
         &self,
         path: &str,
         key: &str,
@@ -81,7 +86,7 @@ impl Api {
         answer(self.request(Method::POST, path).header(IDEMPOTENCY_KEY, key).json(body)).await
     }
 
-    pub(super) async fn driver_socket(&self) -> Result<Socket, ApiError> {
+    pub(crate) async fn driver_socket(&self) -> Result<Socket, ApiError> {
         let url = format!("ws://{}/v1/driver/socket", self.address);
         let request = ClientRequestBuilder::new(url.parse().map_err(tungstenite::Error::from)?)
             .with_header("authorization", format!("Bearer {}", self.token));

@@ -256,6 +256,6 @@ impl Street {
     }
 }
 
-fn now() -> Timestamp {
+pub(crate) fn now() -> Timestamp {
     Timestamp::default() + std::time::UNIX_EPOCH.elapsed().unwrap_or_default()
 }

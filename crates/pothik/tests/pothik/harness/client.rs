@@ -82,6 +82,10 @@ impl Client {
         self.send("POST", path, "")
     }
 
+    pub(crate) fn text(&self, path: &str) -> String {
+        self.request("GET", path).send().unwrap().error_for_status().unwrap().text().unwrap()
+    }
+
     pub(crate) fn events(&self, path: &str) -> Events {
         Events::new(self.request("GET", path).send().unwrap())
     }

@@ -16,7 +16,7 @@ pub(crate) struct Pothik {
     process: Child,
     /// Shared with clients, which so follow the server through a restart.
     url: Arc<RwLock<String>>,
-    installation: Installation,
+    installation: Arc<Installation>,
 }
 
 impl Pothik {
@@ -39,8 +39,13 @@ impl Pothik {
     }
 
     pub(crate) fn serve(installation: Installation) -> Self {
-        let (process, url) =
-            launch(&installation, installation.command(env!("CARGO_BIN_EXE_pothik")));
+        Self::node(Arc::new(installation), "")
+    }
+
+    /// One of several on the same installation, with these arguments to `serve`.
+    pub(crate) fn node(installation: Arc<Installation>, arguments: &str) -> Self {
+        let pothik = installation.command(env!("CARGO_BIN_EXE_pothik"));
+        let (process, url) = launch(&installation, pothik, arguments);
         Self { process, url: Arc::new(RwLock::new(url)), installation }
     }
 
@@ -55,13 +60,18 @@ impl Pothik {
         let mut url = self.url.write().unwrap();
         self.process.kill().unwrap();
         self.process.wait().unwrap();
-        (self.process, *url) = launch(&self.installation, pothik);
+        (self.process, *url) = launch(&self.installation, pothik, "");
     }
 
     /// Sends SIGTERM, and gives the exit code.
     #[cfg(unix)]
     pub(crate) fn terminate(&mut self) -> Option<i32> {
         self.signal("TERM");
+        self.exit_code()
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn exit_code(&mut self) -> Option<i32> {
         super::eventually("the server's exit", || self.process.try_wait().unwrap()).code()
     }
 
@@ -133,6 +143,16 @@ impl Pothik {
         driver
     }
 
+    /// Gives the value, once it passes the test.
+    #[track_caller]
+    pub(crate) fn wait_for_metric(&self, series: &str, is_wanted: impl Fn(f64) -> bool) -> f64 {
+        super::eventually(series, || {
+            let metrics = self.service().text("/metrics");
+            let value = metrics.lines().find_map(|line| line.strip_prefix(series)).unwrap();
+            Some(value.trim().parse().unwrap()).filter(|value| is_wanted(*value))
+        })
+    }
+
     /// The drivers that a service finds around a point, nearest first.
     pub(crate) fn drivers_near(&self, position: Position) -> Vec<Value> {
         let path = format!(
@@ -144,9 +164,10 @@ impl Pothik {
     }
 }
 
-fn launch(installation: &Installation, mut pothik: Command) -> (Child, String) {
+fn launch(installation: &Installation, mut pothik: Command, arguments: &str) -> (Child, String) {
     let log = OpenOptions::new().create(true).append(true).open(installation.path("log")).unwrap();
     pothik.args(["serve", "--listen", "127.0.0.1:0", "--json"]).stdout(Stdio::piped()).stderr(log);
+    pothik.args(arguments.split_whitespace());
     let (mut process, mut line) = (pothik.spawn().unwrap(), String::new());
     BufReader::new(process.stdout.take().unwrap()).read_line(&mut line).unwrap();
     assert!(!line.is_empty(), "{:?}: {}", process.wait(), installation.read("log"));
