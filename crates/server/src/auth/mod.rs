@@ -21,15 +21,16 @@ use crate::now;
 /// Who may use a route: roles and the flags below, joined with `|`.
 pub(crate) type Rule = u8;
 
-const fn bit(role: Role) -> Rule {
+fn bit(role: Role) -> Rule {
     1 << role as u8
 }
 
-pub(crate) const RIDER: Rule = bit(Role::Rider);
-pub(crate) const DRIVER: Rule = bit(Role::Driver);
-pub(crate) const ADMIN: Rule = bit(Role::Admin);
-pub(crate) const STAFF: Rule = bit(Role::Operator) | ADMIN;
-pub(crate) const SERVICE: Rule = bit(Role::Service);
+// Not through `bit`: optimised builds find a cycle in a `const fn` behind a handler's const generic.
+pub(crate) const RIDER: Rule = 1 << Role::Rider as u8;
+pub(crate) const DRIVER: Rule = 1 << Role::Driver as u8;
+pub(crate) const ADMIN: Rule = 1 << Role::Admin as u8;
+pub(crate) const STAFF: Rule = (1 << Role::Operator as u8) | ADMIN;
+pub(crate) const SERVICE: Rule = 1 << Role::Service as u8;
 pub(crate) const ANY_ROLE: Rule = RIDER | DRIVER | STAFF | SERVICE;
 /// A running ride needs the route, so a token that expired during that ride still opens it.
 pub(crate) const MID_RIDE: Rule = 1 << 6;
