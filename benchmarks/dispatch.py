@@ -88,7 +88,11 @@ def declines(bench: Bench) -> Iterable[Case]:
 
 def towns(bench: Bench) -> Iterable[Case]:
     dhaka = ("--map", str(bench.data / "maps/dhaka-west.osm.pbf"), "--speed-kmh", "15")
-    yield from (Case("West Dhaka at 15 km/h, one hour", dhaka, 30, policy, 20) for policy in ["eta", "full"])
+    for name, flags in [
+        ("West Dhaka at 15 km/h, one hour", dhaka),
+        ("West Dhaka, 150 requests", (*dhaka, "--requests-per-hour", "150")),
+    ]:
+        yield from (Case(name, flags, 30, policy, 20) for policy in ["eta", "full"])
     for name, flags, fleet, seeds in [
         ("Town", (), 30, 20),
         ("Town, `--accept 0.6`", ("--accept", "0.6"), 30, 20),
