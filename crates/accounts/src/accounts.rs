@@ -7,7 +7,9 @@ use parking_lot::{Mutex, RwLock};
 use pothik_units::{CityId, DriverId, Timestamp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{AccountsStore, AccountsStoreError, Grant, KeyRecord, SignInId, Tracker};
+use crate::{
+    AccountsStore, AccountsStoreError, BelongingStore, Grant, KeyRecord, SignInId, Tracker,
+};
 
 /// How long an idempotency key is remembered.
 const KEY_LIFETIME: Duration = Duration::from_hours(48);
@@ -34,6 +36,10 @@ impl Accounts {
         };
         accounts.read_revocations(now).await?;
         Ok(accounts)
+    }
+
+    pub fn belongings(&self) -> &dyn BelongingStore {
+        self.store.belongings()
     }
 
     /// `None` for a driver who is not registered.

@@ -1,6 +1,7 @@
-//! Roles, tokens and the directory of drivers. Internal to Pothik: no stable API.
+//! Roles, tokens, the directory of drivers, devices and saved cards. Internal to Pothik: no stable API.
 
 mod accounts;
+mod belongings;
 mod grant;
 mod issuer;
 mod role;
@@ -10,6 +11,7 @@ mod store;
 mod tokens;
 
 pub use accounts::Accounts;
+pub use belongings::{BelongingStore, Device, MAX_DEVICES, SavedCard};
 pub use grant::{Cities, Grant, InvalidSubject, Scope, SignInId, Subject};
 pub use issuer::{InvalidKeys, IssuerSettings};
 pub use role::Role;

@@ -1,5 +1,7 @@
 use std::fmt;
 
+use aws_lc_rs::hmac;
+
 const SHORTEST_SECRET_BYTES: usize = 32;
 
 /// The key that signs an installation's own tokens. There is no default.
@@ -22,6 +24,13 @@ impl Secret {
             return Err(WeakSecret(text.len()));
         }
         Ok(Self(text.to_owned()))
+    }
+
+    /// A key for one use, which so need not be stored. It tells nothing of the secret or of any other key.
+    pub fn derive(&self, purpose: &str, subject: &str) -> [u8; 32] {
+        let key = hmac::Key::new(hmac::HMAC_SHA256, self.0.as_bytes());
+        let tag = hmac::sign(&key, format!("{purpose}\0{subject}").as_bytes());
+        tag.as_ref().try_into().expect("SHA-256 gives 32 bytes")
     }
 
     pub fn reveal(&self) -> &str {

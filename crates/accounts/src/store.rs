@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use pothik_units::{CityId, DriverId, Timestamp};
 
-use crate::SignInId;
+use crate::{BelongingStore, SignInId};
 
 #[derive(Debug, thiserror::Error)]
 #[error("accounts: {0}")]
@@ -30,6 +30,8 @@ pub struct Tracker {
 
 #[async_trait]
 pub trait AccountsStore: Send + Sync {
+    fn belongings(&self) -> &dyn BelongingStore;
+
     /// Drivers who are not registered are left out.
     async fn cities_of(
         &self,

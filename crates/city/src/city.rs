@@ -2,18 +2,22 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use arc_swap::ArcSwap;
 use jiff::tz::TimeZone;
 use parking_lot::Mutex;
 use pothik_dispatch::{DispatchSettings, PickupRefusal, Zones};
 use pothik_fleet::{Fleet, FleetSettings};
 use pothik_geo::{Area, Position};
-use pothik_rides::{Caller, Driver, Refusal, Ride, RideSettings, Tariff};
+use pothik_rides::{
+    Caller, Driver, PaymentSettings, Refusal, Ride, RideSettings, Settings, Tariff,
+};
 use pothik_roads::{Roads, Router};
 use pothik_traffic::TrafficSettings;
 use pothik_units::{CityId, Currency, DriverId, IdMint, RideId, RiderId, Timestamp, VehicleClass};
 
 use crate::guidance::Guidance;
 use crate::ports::{LocationStream, Ports, Store, Topic, Wakeups};
+use crate::price_list::{PriceList, check_currency};
 use crate::relay::Relay;
 use crate::roster::Roster;
 use crate::tracking::RiderPositions;
@@ -26,9 +30,11 @@ pub struct CitySetup {
     pub id: CityId,
     pub currency: Currency,
     pub time_zone: TimeZone,
-    /// A vehicle class can be booked when it has a tariff.
+    /// A vehicle class can be booked when it has a tariff. These and the zones are the config's:
+    /// [`City::price_list`] has those in force.
     pub tariffs: BTreeMap<VehicleClass, Tariff>,
     pub rides: RideSettings,
+    pub payments: PaymentSettings,
     pub positions: FleetSettings,
     pub dispatch: DispatchSettings,
     pub traffic: TrafficSettings,
@@ -40,11 +46,17 @@ pub struct CitySetup {
     pub seed: u64,
 }
 
+impl CitySetup {
+    pub fn settings(&self) -> Settings<'_> {
+        Settings { currency: self.currency, rides: &self.rides, payments: &self.payments }
+    }
+}
+
 /// One cell. The store is its truth; what it holds in memory is a copy, or is rebuilt by the next fix.
 pub struct City {
     pub(crate) setup: CitySetup,
     pub(crate) ports: Ports,
-    pub(crate) tariff_versions: BTreeMap<VehicleClass, u32>,
+    pub(crate) price_list: ArcSwap<PriceList>,
     pub(crate) mint: Mutex<IdMint>,
     pub(crate) roster: Roster,
     pub(crate) relay: Relay,
@@ -56,22 +68,19 @@ pub struct City {
 
 impl City {
     pub async fn open(setup: CitySetup, ports: Ports, now: Timestamp) -> CityResult<Self> {
-        let mut tariff_versions = BTreeMap::new();
-        for (vehicle, tariff) in &setup.tariffs {
-            let json =
-                serde_json::json!({ "currency": setup.currency, "rates": tariff }).to_string();
-            tariff_versions
-                .insert(vehicle.clone(), ports.store.tariff_version(vehicle, &json, now).await?);
-        }
+        let store = ports.store.as_ref();
+        check_currency(store, setup.currency).await?;
+        let price_list =
+            PriceList::adopt_config(store, &setup, &setup.tariffs, &setup.zones, now).await?;
         // Before the drivers are read, so that the feed covers whatever changes meanwhile.
         let relay = Relay::from_cursor(ports.store.feed_end().await?);
-        let roster = Roster::load(ports.store.as_ref(), setup.positions.clone()).await?;
+        let roster = Roster::load(ports.store.as_ref(), &setup).await?;
         let mint = Mutex::new(IdMint::new(setup.id.clone(), setup.seed));
         let city = Self {
             road_state: RoadState::new(&setup),
             setup,
             ports,
-            tariff_versions,
+            price_list: ArcSwap::from_pointee(price_list),
             mint,
             roster,
             relay,
@@ -85,6 +94,10 @@ impl City {
 
     pub fn setup(&self) -> &CitySetup {
         &self.setup
+    }
+
+    pub fn settings(&self) -> Settings<'_> {
+        self.setup.settings()
     }
 
     /// For reads that need no ownership check. Writes go through the commands.
@@ -117,7 +130,8 @@ impl City {
                 .contains(pickup),
         };
         is_on_the_map
-            && self.setup.zones.check_pickup(pickup) != Err(PickupRefusal::OutsideServiceArea)
+            && self.price_list.load().zones.1.check_pickup(pickup)
+                != Err(PickupRefusal::OutsideServiceArea)
     }
 
     /// Somebody else's ride is not found.

@@ -1,22 +1,12 @@
 //! What riders, drivers and staff can ask of a city. Each is safe to send twice.
 
-use pothik_rides::{Caller, Command, DriverProfile, PaymentMethod, Refusal, Step};
-use pothik_units::{DriverId, OfferId, QuoteId, RideId, Timestamp};
+use pothik_rides::{Caller, Command, DriverProfile, Refusal, RideStatus, Step, StepFacts};
+use pothik_units::{DriverId, OfferId, RideId};
 
 use crate::transaction::Intent;
 use crate::{Call, City, CityResult, Done};
 
 impl City {
-    pub async fn book(
-        &self,
-        call: &Call,
-        quote: &QuoteId,
-        payment: PaymentMethod,
-    ) -> CityResult<Done> {
-        let Caller::Rider(rider) = &call.caller else { return Err(Refusal::QuoteNotFound.into()) };
-        self.transact(call, Intent::Book { rider, quote, payment }).await
-    }
-
     pub async fn cancel(
         &self,
         call: &Call,
@@ -25,7 +15,12 @@ impl City {
     ) -> CityResult<Done> {
         self.run(
             call,
-            Command::Cancel { ride: ride.clone(), caller: call.caller.clone(), seen_version },
+            Command::Cancel {
+                ride: ride.clone(),
+                caller: call.caller.clone(),
+                seen_version,
+                staff_charge_fee: false,
+            },
         )
         .await
     }
@@ -46,14 +41,11 @@ impl City {
         call: &Call,
         ride: &RideId,
         step: Step,
-        occurred_at: Option<Timestamp>,
+        facts: StepFacts,
     ) -> CityResult<Done> {
         let Caller::Driver(driver) = &call.caller else { return Err(Refusal::RideNotFound.into()) };
-        self.run(
-            call,
-            Command::Advance { ride: ride.clone(), driver: driver.clone(), step, occurred_at },
-        )
-        .await
+        self.run(call, Command::Advance { ride: ride.clone(), driver: driver.clone(), step, facts })
+            .await
     }
 
     /// Staff give the ride to a driver, in place of any offer or driver that it has.
@@ -87,7 +79,7 @@ impl City {
         profile: DriverProfile,
     ) -> CityResult<Done> {
         self.router(&profile.vehicle.class)?;
-        self.run(call, Command::Register { driver: driver.clone(), profile }).await
+        self.run(call, Command::Register { driver: driver.clone(), profile, approval: None }).await
     }
 
     /// For a driver who moves to another city. Refused while they have a ride.
@@ -113,8 +105,26 @@ impl City {
         self.run(call, Command::SetLastRide { driver: driver.clone(), last_ride }).await
     }
 
-    pub(crate) async fn run(&self, call: &Call, command: Command) -> CityResult<Done> {
-        self.transact(call, Intent::Command(&command)).await
+    /// For the commands that need nothing but their rows. The caller must have been authorised for it.
+    pub async fn run(&self, call: &Call, command: Command) -> CityResult<Done> {
+        let done = self.transact(call, Intent::Command(&command)).await?;
+        let may_need_metering = matches!(
+            command,
+            Command::Advance { .. } | Command::Finish { .. } | Command::Expire { .. }
+        );
+        if let Some(ride) = done
+            .receipt
+            .ride
+            .as_ref()
+            .filter(|ride| may_need_metering && ride.status == RideStatus::Completed)
+        {
+            let metered = Box::pin(self.meter(&ride.id, call.now)).await;
+            // The step itself is committed, and the ride's deadline tries the meter again.
+            if matches!(command, Command::Expire { .. }) {
+                metered?;
+            }
+        }
+        Ok(done)
     }
 
     async fn parties_to(&self, call: &Call, offer: &OfferId) -> CityResult<(RideId, DriverId)> {

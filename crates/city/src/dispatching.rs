@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use pothik_dispatch::{Choice, Dispatcher, Move, Proposal, Request};
-use pothik_rides::{AssignmentEnd, Command, OfferState, OfferTerms, Refusal, Ride};
-use pothik_units::Timestamp;
+use pothik_rides::{
+    AssignmentEnd, Command, OfferState, OfferTerms, Refusal, Reservation, Ride, RideSettings,
+};
+use pothik_units::{DriverId, Timestamp};
 
-use crate::ports::{Change, CommitError, Document, StoreError};
+use crate::ports::{Change, Document, StoreError};
 use crate::transaction::Intent;
 use crate::{Call, City, CityError, CityResult};
 
@@ -15,6 +17,9 @@ use crate::{Call, City, CityError, CityResult};
 const RIDES_PER_WINDOW: u32 = 20_000;
 /// Commits under way at once, which share the store's syncs.
 const CONCURRENT_COMMITS: usize = 128;
+/// Claims further off than this are left to the commit's own check.
+const CLAIM_HORIZON: Duration = Duration::from_hours(4);
+const REVIEW_EVERY: Duration = Duration::from_secs(5);
 /// The name under which a process that runs alone takes the lease.
 pub const LONE_NODE: &str = "lone";
 const QUEUES_DOCUMENT: &str = "queues";
@@ -26,6 +31,8 @@ pub struct CityDispatcher {
     planner: Dispatcher,
     has_unsaved_queues: bool,
     surge_saved_at: Timestamp,
+    zones_version: u32,
+    reviewed_at: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,21 +58,16 @@ impl City {
         body: Vec<u8>,
     ) -> CityResult<()> {
         let document = Some(Document { name: name.to_owned(), body });
-        match self
+        Ok(self
             .store()
             .commit(&Change { lease: Some(lease), document, ..Change::default() })
-            .await
-        {
-            Ok(()) => Ok(()),
-            Err(CommitError::Fenced) => Err(CityError::Fenced),
-            Err(CommitError::Conflict) => Err(CityError::Contended),
-            Err(CommitError::Store(error)) => Err(error.into()),
-        }
+            .await?)
     }
 
     /// Starts dispatching under a lease that the caller has taken. Drivers keep their places in queues.
     pub async fn dispatch_under(&self, lease: u64, now: Timestamp) -> CityResult<CityDispatcher> {
-        let mut planner = Dispatcher::new(self.setup.dispatch.clone(), self.setup.zones.clone());
+        let (zones_version, zones) = self.price_list().zones.clone();
+        let mut planner = Dispatcher::new(self.setup.dispatch.clone(), zones);
         if let Some(json) = self.store().document(QUEUES_DOCUMENT).await? {
             let unreadable = |error| StoreError::Corrupt(format!("the queues' order: {error}"));
             planner.restore_queues(serde_json::from_slice(&json).map_err(unreadable)?, now);
@@ -74,8 +76,15 @@ impl City {
             let unreadable = |error| StoreError::Corrupt(format!("the surge: {error}"));
             planner.restore_surge(serde_json::from_slice(&json).map_err(unreadable)?, now);
         }
-        let surge_saved_at = Timestamp::MIN;
-        Ok(CityDispatcher { lease, planner, has_unsaved_queues: false, surge_saved_at })
+        let (surge_saved_at, reviewed_at) = (Timestamp::MIN, Timestamp::MIN);
+        Ok(CityDispatcher {
+            lease,
+            planner,
+            has_unsaved_queues: false,
+            surge_saved_at,
+            zones_version,
+            reviewed_at,
+        })
     }
 }
 
@@ -86,9 +95,22 @@ impl CityDispatcher {
 
     /// Call it every window, also when nobody waits: queues, surge and suggestions move on in it.
     pub async fn run_window(&mut self, city: &City, now: Timestamp) -> CityResult<WindowReport> {
+        let (zones_version, zones) = city.price_list().zones.clone();
+        if std::mem::replace(&mut self.zones_version, zones_version) != zones_version {
+            self.planner.reconfigure(city.setup.dispatch.clone(), zones);
+        }
+        let mut reviewed = Ok(());
+        if now.since(self.reviewed_at) >= REVIEW_EVERY.min(city.setup.rides.release_margin / 4) {
+            self.reviewed_at = now;
+            reviewed = city.review_bookings(now).await;
+        }
         let rides = city.store().rides_awaiting_offer(RIDES_PER_WINDOW).await?;
-        let requests: Vec<Request> =
-            rides.iter().filter(|ride| now < ride.search_ends_at).filter_map(request_for).collect();
+        let claims = city.roster.claims_before(now + CLAIM_HORIZON);
+        let requests: Vec<Request> = rides
+            .iter()
+            .filter(|ride| now < ride.search_ends_at)
+            .map(|ride| request_for(ride, &claims, &city.setup.rides, now))
+            .collect();
         city.gather_for_requests(&requests, now).await;
         let proposals = self.planner.plan(city.fleet(), &city.setup.roads, &requests, now);
         let lease = self.lease;
@@ -106,7 +128,7 @@ impl CityDispatcher {
         self.has_unsaved_queues |= !advice.queue_changes.is_empty();
         let saved = self.save_queues(city).await;
         city.publish_advice(&advice, now);
-        saved.map(|()| WindowReport {
+        reviewed.and(saved).map(|()| WindowReport {
             rides_waiting: requests.len(),
             rides_offered,
             moves: advice.moves,
@@ -134,21 +156,30 @@ impl CityDispatcher {
     }
 }
 
-fn request_for(ride: &Ride) -> Option<Request> {
+fn request_for(
+    ride: &Ride,
+    claims: &[(DriverId, Reservation)],
+    settings: &RideSettings,
+    now: Timestamp,
+) -> Request {
+    // As if the car were at the pickup already. The commit checks again, with its ETA.
+    let span = Reservation::starting(ride, now);
+    let booked_ahead = claims.iter().filter(|(_, claim)| !span.leaves_room_for(claim, settings));
     // A driver who is stuck near a drop-off goes on looking like the best choice.
     let overran = ride.unassigned_from(AssignmentEnd::Overrun);
-    Some(Request {
+    Request {
         ride: ride.id.clone(),
-        pickup: *ride.stops.first()?,
+        pickup: ride.pickup(),
         vehicle: ride.needs.vehicle.clone(),
         seats: ride.needs.seats,
         attributes: ride.needs.attributes.clone(),
-        waiting_since: ride.booked_at,
+        waiting_since: ride.clocks.released_at.unwrap_or(ride.booked_at),
         gives_up_at: ride.search_ends_at,
         refused_by: ride.refused_by().cloned().collect(),
         timed_out: ride.offered_to(OfferState::Expired).chain(overran).cloned().collect(),
+        booked_ahead: booked_ahead.map(|(driver, _)| driver.clone()).collect(),
         rounds: ride.rounds(),
-    })
+    }
 }
 
 /// The index lags the store, so a chosen driver may turn out to be taken: the next candidate then gets the offer.

@@ -3,10 +3,10 @@ use std::time::Duration;
 use pothik_dispatch::PickupRefusal;
 use pothik_rides::Refusal;
 use pothik_traffic::{UnclearLine, UnreadableSpeeds};
-use pothik_units::{MoneyError, VehicleClass, ZoneId};
+use pothik_units::{VehicleClass, ZoneId};
 
 use crate::MAX_STOPS;
-use crate::ports::StoreError;
+use crate::ports::{CommitError, StoreError};
 use crate::traffic::MOST_OPEN_CLOSURES;
 
 pub type CityResult<T> = Result<T, CityError>;
@@ -33,8 +33,18 @@ pub enum CityError {
     UnknownVehicle { vehicle: VehicleClass, known: String },
     #[error("a ride has 2 to {MAX_STOPS} stops, the pickup and drop-off included")]
     StopCount,
-    #[error(transparent)]
-    Fare(#[from] MoneyError),
+    #[error("a pickup time lies between now and {max_days} days ahead")]
+    PickupTime { max_days: u32 },
+    #[error("the car has not been seen lately: give the pickup, or report a position first")]
+    NoPosition,
+    #[error("the tariff for {vehicle}: {problem}")]
+    BadTariff { vehicle: VehicleClass, problem: String },
+    #[error(
+        "the city's books are kept in {kept}, so its currency cannot change: set it back, or add a new city"
+    )]
+    CurrencyChanged { kept: String },
+    #[error("it has changed and is now at version {version}: read it again")]
+    StaleVersion { version: u64 },
     #[error("a ride has a route once its trip has started and ended")]
     NoFinishedTrip,
     #[error(transparent)]
@@ -53,6 +63,16 @@ pub enum CityError {
     Fenced,
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+impl From<CommitError> for CityError {
+    fn from(error: CommitError) -> Self {
+        match error {
+            CommitError::Conflict => Self::Contended,
+            CommitError::Fenced => Self::Fenced,
+            CommitError::Store(error) => error.into(),
+        }
+    }
 }
 
 impl From<PickupRefusal> for CityError {

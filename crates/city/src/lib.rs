@@ -2,6 +2,10 @@
 //!
 //! Nothing here has a clock or a task of its own. The server calls it on real time, the simulator on virtual time.
 
+mod accounts;
+mod ahead;
+mod booking;
+mod cards;
 mod city;
 mod commands;
 mod dispatching;
@@ -10,6 +14,8 @@ mod error;
 mod guidance;
 pub mod ports;
 mod positions;
+mod price_list;
+mod pricing;
 mod quoting;
 mod relay;
 mod roster;
@@ -19,12 +25,15 @@ mod transaction;
 mod upkeep;
 mod verify;
 
+pub use booking::{EditRequest, Hail};
 pub use city::{City, CitySetup};
 pub use dispatching::{CityDispatcher, LONE_NODE, WindowReport};
 pub use error::{CityError, CityResult};
 pub use guidance::{SharedGuidance, Suggestion};
 pub use positions::Acknowledgement;
-pub use quoting::{MAX_STOPS, QuoteRequest, Quoted};
+pub use price_list::{Amendment, PriceList};
+pub use pricing::QuoteRequest;
+pub use quoting::{MAX_STOPS, Quoted};
 pub use tracking::{Sighting, Tracking};
 pub use traffic::{
     ClosureRequest, LearnedRecord, RoadReport, TrafficWatch, forget_learned_speeds, learned_record,

@@ -1,11 +1,12 @@
 //! The hot lane's copy of what the store says about each driver.
 
 use parking_lot::RwLock;
-use pothik_fleet::{Duty, Fleet, FleetSettings};
-use pothik_rides::Driver;
-use pothik_units::{DriverId, RideId, Timestamp, VehicleClass};
+use pothik_fleet::{Duty, Fleet};
+use pothik_rides::{Driver, Reservation};
+use pothik_units::{DriverId, DriverState, RideId, Timestamp, VehicleClass};
 use rustc_hash::FxHashMap;
 
+use crate::CitySetup;
 use crate::ports::{Store, StoreResult};
 
 const PAGE_DRIVERS: u32 = 1000;
@@ -13,6 +14,9 @@ const PAGE_DRIVERS: u32 = 1000;
 pub(crate) struct Roster {
     pub(crate) fleet: Fleet,
     standings: RwLock<FxHashMap<DriverId, Standing>>,
+    /// The earliest claim of each driver who has any.
+    claims: RwLock<FxHashMap<DriverId, Reservation>>,
+    debt_limit: Option<i64>,
 }
 
 /// Enough to tell which ride a fix belongs to, and whom to tell of it.
@@ -28,8 +32,13 @@ pub(crate) struct Standing {
 }
 
 impl Roster {
-    pub(crate) async fn load(store: &dyn Store, settings: FleetSettings) -> StoreResult<Self> {
-        let roster = Self { fleet: Fleet::new(settings), standings: RwLock::default() };
+    pub(crate) async fn load(store: &dyn Store, setup: &CitySetup) -> StoreResult<Self> {
+        let roster = Self {
+            fleet: Fleet::new(setup.positions.clone()),
+            standings: RwLock::default(),
+            claims: RwLock::default(),
+            debt_limit: setup.settings().driver_debt_limit(),
+        };
         let mut last = None;
         loop {
             let mut page = store.drivers(last.as_ref(), PAGE_DRIVERS).await?;
@@ -42,17 +51,21 @@ impl Roster {
     /// Copies may arrive in any order: the latest version stays.
     pub(crate) fn note(&self, driver: &Driver) {
         let vehicle = &driver.profile.vehicle;
+        let takes_offers = driver.takes_offers(self.debt_limit);
         let duty = Duty {
             version: driver.version,
-            state: driver.state(),
+            // Out of the index, so that neither the dispatcher nor a rider counts on them.
+            state: Some(driver.state())
+                .filter(|state| takes_offers || *state != DriverState::Available)
+                .unwrap_or(DriverState::Offline),
             vehicle: vehicle.class.clone(),
             seats: vehicle.seats,
             attributes: vehicle.attributes.clone(),
             free_since: driver.since,
-            rating: driver.profile.rating,
+            rating: driver.rating(),
             offers_answered: driver.offers_answered,
             offers_accepted: driver.offers_accepted,
-            finishing: driver.finishing(),
+            finishing: driver.finishing().filter(|_| takes_offers),
         };
         self.fleet.set_duty(&driver.id, duty);
         let mut standings = self.standings.write();
@@ -68,7 +81,17 @@ impl Roster {
                 next,
                 since: driver.since,
             };
+            match driver.work.reserved.first() {
+                Some(claim) => self.claims.write().insert(driver.id.clone(), claim.clone()),
+                None => self.claims.write().remove(&driver.id),
+            };
         }
+    }
+
+    pub(crate) fn claims_before(&self, until: Timestamp) -> Vec<(DriverId, Reservation)> {
+        let claims = self.claims.read();
+        let soon = claims.iter().filter(|(_, claim)| claim.starts_at < until);
+        soon.map(|(driver, claim)| (driver.clone(), claim.clone())).collect()
     }
 
     /// Version 0 for a driver that it has not heard of.

@@ -80,7 +80,8 @@ impl City {
     /// `None` before acceptance and after the end. While the ride is queued there is only an ETA,
     /// since the car's position would give away another rider's trip.
     pub async fn tracking(&self, caller: &Caller, ride: &Ride) -> CityResult<Option<Tracking>> {
-        let Some(assignment) = ride.live_assignment().filter(|_| ride.is_visible_to(caller)) else {
+        let is_shown = ride.status.is_active() && ride.is_visible_to(caller);
+        let Some(assignment) = ride.live_assignment().filter(|_| is_shown) else {
             return Ok(None);
         };
         // First, since it brings the car's position up to date.

@@ -1,13 +1,13 @@
 //! Load, decide, commit; on a conflict, all three again.
 
-use pothik_rides::{Caller, Command, Halt, Outcome, PaymentMethod, Quote, Refusal, Scope};
-use pothik_units::{QuoteId, RideId, RiderId, Timestamp};
+use pothik_rides::{Booking, Caller, Command, Company, Halt, Outcome, Quote, Scope};
+use pothik_units::{DriverId, QuoteId, RideId, Timestamp};
 
 use crate::ports::{Answer, Change, CommitError, DispatchRecord, Receipt};
-use crate::{City, CityError, CityResult};
+use crate::{Amendment, City, CityError, CityResult, EditRequest, Hail};
 
 /// Each conflict means that another command got through, so only a flood on one row reaches this.
-const MAX_ATTEMPTS: usize = 64;
+pub(crate) const MAX_ATTEMPTS: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Idempotency {
@@ -43,7 +43,11 @@ pub struct Done {
 
 pub(crate) enum Intent<'a> {
     SaveQuote(&'a Quote),
-    Book { rider: &'a RiderId, quote: &'a QuoteId, payment: PaymentMethod },
+    Book { quote: &'a QuoteId, booking: &'a Booking },
+    Hail { driver: &'a DriverId, hail: &'a Hail },
+    Edit { ride: &'a RideId, request: &'a EditRequest },
+    Amend { amendment: &'a Amendment, seen_version: Option<u32> },
+    PutCompany { company: &'a Company, seen_version: Option<u64> },
     Command(&'a Command),
     Dispatch { command: &'a Command, lease: u64, explanation_json: &'a str },
 }
@@ -66,8 +70,11 @@ impl City {
             }
             // A refusal is stored under the key too. That is also how a retry which raced its original,
             // and was refused because of it, finds the original's answer.
-            let (mut change, result) = match self.prepare(&intent, call.now).await {
-                Ok((change, receipt)) => (change, Ok(receipt)),
+            let (mut change, result) = match self.prepare(&intent, call).await {
+                Ok((change, receipt)) => {
+                    let result = change.outcome.refusal.clone().map_or(Ok(receipt), Err);
+                    (change, result)
+                }
                 Err(CityError::Refused(refusal)) => (Change::default(), Err(refusal)),
                 Err(error) => return Err(error),
             };
@@ -79,13 +86,12 @@ impl City {
                     at: call.now,
                     result: result.clone(),
                 });
-            let had_effect = !change.outcome.events.is_empty() || change.quote.is_some();
+            let had_effect = !change.is_empty();
             if had_effect || change.answer.is_some() {
                 match self.store().commit(&change).await {
                     Ok(()) => self.observe(&change.outcome),
                     Err(CommitError::Conflict) => continue,
-                    Err(CommitError::Fenced) => return Err(CityError::Fenced),
-                    Err(CommitError::Store(error)) => return Err(error.into()),
+                    Err(error) => return Err(error.into()),
                 }
             }
             return Ok(Done { receipt: result?, had_effect });
@@ -101,18 +107,31 @@ impl City {
         }
     }
 
-    async fn prepare(&self, intent: &Intent<'_>, now: Timestamp) -> CityResult<(Change, Receipt)> {
+    async fn prepare(&self, intent: &Intent<'_>, call: &Call) -> CityResult<(Change, Receipt)> {
+        let now = call.now;
+        // Boxed, or every command's future would be as large as the largest.
         match *intent {
             Intent::SaveQuote(quote) => Ok((
                 Change { quote: Some(quote.clone()), ..Change::default() },
-                Receipt { ride: None, quote: Some(quote.id.clone()) },
+                Receipt { quote: Some(quote.id.clone()), ..Receipt::default() },
             )),
-            Intent::Book { rider, quote, payment } => {
-                self.prepare_booking(rider, quote, payment, now).await
+            Intent::Book { quote, booking } => {
+                Box::pin(self.prepare_booking(call, quote, booking)).await
             }
-            Intent::Command(command) => self.prepare_command(command, now).await,
+            Intent::Hail { driver, hail } => Box::pin(self.prepare_hail(driver, hail, now)).await,
+            Intent::Edit { ride, request } => {
+                Box::pin(self.prepare_edit(call, ride, request)).await
+            }
+            Intent::Amend { amendment, seen_version } => {
+                Box::pin(self.prepare_amendment(call, amendment, seen_version)).await
+            }
+            Intent::PutCompany { company, seen_version } => {
+                Box::pin(self.prepare_company(company, seen_version)).await
+            }
+            Intent::Command(command) => self.prepare_command(command, Scope::default(), now).await,
             Intent::Dispatch { command, lease, explanation_json } => {
-                let (change, receipt) = self.prepare_command(command, now).await?;
+                let (change, receipt) =
+                    self.prepare_command(command, Scope::default(), now).await?;
                 let dispatch_record = change.outcome.rides.first().map(|ride| DispatchRecord {
                     ride: ride.id.clone(),
                     round: ride.rounds(),
@@ -124,42 +143,15 @@ impl City {
         }
     }
 
-    async fn prepare_booking(
-        &self,
-        rider: &RiderId,
-        quote: &QuoteId,
-        payment: PaymentMethod,
-        now: Timestamp,
-    ) -> CityResult<(Change, Receipt)> {
-        let own_quote = self.store().quote(quote).await?.filter(|quote| quote.rider == *rider);
-        let quote = own_quote.ok_or(Refusal::QuoteNotFound)?;
-        if let Some(ride) = self.store().active_ride_of(rider).await? {
-            return Err(Refusal::ActiveRideExists { ride }.into());
-        }
-        if self.store().ride_of_quote(&quote.id).await?.is_some() {
-            return Err(Refusal::QuoteUsed.into());
-        }
-        let backlog_wait =
-            quote.stops.first().and_then(|pickup| self.backlog_wait(&quote.needs.vehicle, *pickup));
-        let id = self.mint.lock().ride(now);
-        let outcome = pothik_rides::book(id, quote, payment, &self.setup.rides, now)?;
-        // Not a refusal, which would be replayed: the same key books once the crowd has thinned.
-        if let Some(wait) = backlog_wait {
-            return Err(CityError::Backlogged { wait });
-        }
-        let receipt = outcome.rides.first().map(Receipt::from).unwrap_or_default();
-        Ok((Change { outcome, ..Change::default() }, receipt))
-    }
-
     /// Loads rows as the rules ask for them.
-    async fn prepare_command(
+    pub(crate) async fn prepare_command(
         &self,
         command: &Command,
+        mut scope: Scope,
         now: Timestamp,
     ) -> CityResult<(Change, Receipt)> {
-        let mut scope = Scope::default();
         let outcome = loop {
-            match pothik_rides::decide(&scope, command, &self.setup.rides, now) {
+            match pothik_rides::decide(&scope, command, self.settings(), now) {
                 Ok(outcome) => break outcome,
                 Err(Halt::Refused(refusal)) => return Err(refusal.into()),
                 Err(Halt::NeedsRide(id)) => {
@@ -170,12 +162,17 @@ impl City {
                     let driver = self.store().driver(&id).await?;
                     scope.drivers.insert(id, driver);
                 }
+                Err(Halt::NeedsPlate(key)) => {
+                    let driver = self.store().records().driver_online_with(&key).await?;
+                    scope.plates.insert(key, driver);
+                }
             }
         };
         let latest = |id: &RideId| {
             outcome.rides.iter().chain(scope.rides.values().flatten()).find(|ride| ride.id == *id)
         };
-        let receipt = command.ride().and_then(latest).map(Receipt::from).unwrap_or_default();
+        let mut receipt = command.ride().and_then(latest).map(Receipt::from).unwrap_or_default();
+        receipt.settlement = outcome.events.iter().find_map(|event| event.settlement.clone());
         Ok((Change { outcome, ..Change::default() }, receipt))
     }
 }

@@ -14,7 +14,8 @@ pub(crate) const RIDER_POSITION_RETENTION: Duration = Duration::from_hours(1);
 const DEADLINES_PER_CALL: u32 = 1024;
 
 impl City {
-    /// Expires offers, ends searches and releases rides whose driver has overrun. Call it a few times a second.
+    /// Expires offers, ends searches, meters trips, and releases bookings and rides whose driver has overrun.
+    /// Call it a few times a second.
     /// It needs no dispatcher, and any number of nodes may run it.
     pub async fn apply_deadlines(&self, now: Timestamp) -> CityResult<()> {
         let call = Call::by_the_city(now);

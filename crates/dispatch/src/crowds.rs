@@ -30,7 +30,7 @@ pub(crate) fn crowds<'a>(
 /// their own in age. So every car is on some list, and the oldest riders have the first choice.
 pub(crate) fn shortlists(scout: &mut Scout<'_>, crowd: &[Target<'_>]) -> Vec<Shortlist> {
     let width = scout.settings.candidates;
-    let anchor = Target { refused_by: &[], timed_out: &[], ..crowd[0] };
+    let anchor = Target { refused_by: &[], timed_out: &[], booked_ahead: &[], ..crowd[0] };
     let Found { mut cars, left_out, .. } = scout.search(anchor, crowd.len() + width);
     cars.sort_by_cached_key(|&car| {
         scout.judge(anchor, car).map_or(u32::MAX, |candidate| candidate.cost)

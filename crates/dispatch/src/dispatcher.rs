@@ -254,8 +254,14 @@ pub fn pickup_eta(
     now: Timestamp,
 ) -> Option<Duration> {
     let (arrival, queues) = (arrival_at(router, pickup)?, Queues::default());
-    let target =
-        Target { router, arrival: &arrival, needs: *needs, refused_by: &[], timed_out: &[] };
+    let target = Target {
+        router,
+        arrival: &arrival,
+        needs: *needs,
+        refused_by: &[],
+        timed_out: &[],
+        booked_ahead: &[],
+    };
     let mut scout =
         Scout { fleet, settings, finishing: None, queues: &queues, now, pool: Pool::default() };
     scout.shortlist(target, true).0.candidates.first().map(|best| best.eta)

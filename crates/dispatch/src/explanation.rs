@@ -79,6 +79,8 @@ pub enum Exclusion {
     Refused,
     /// Let an offer of this ride expire, and others could be asked.
     TimedOut,
+    /// Has claimed a booking that this ride leaves no room for.
+    BookedAhead,
     /// Chosen, but no longer free when the offer was written.
     Taken,
     /// No road leads from the car to the pickup.

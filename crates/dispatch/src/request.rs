@@ -20,6 +20,8 @@ pub struct Request {
     pub refused_by: Vec<DriverId>,
     /// Let an offer of this ride expire: asked again only after everyone else.
     pub timed_out: Vec<DriverId>,
+    /// Have claimed a booking that this ride would make them late for.
+    pub booked_ahead: Vec<DriverId>,
     /// Rounds of offers so far.
     pub rounds: u32,
 }

@@ -63,12 +63,13 @@ pub(crate) struct Target<'a> {
     pub needs: Needs<'a>,
     pub refused_by: &'a [DriverId],
     pub timed_out: &'a [DriverId],
+    pub booked_ahead: &'a [DriverId],
 }
 
 impl<'a> Target<'a> {
     pub(crate) fn of(request: &'a Request, router: &'a Router, arrival: &'a Arrival) -> Self {
-        let Request { refused_by, timed_out, .. } = request;
-        Self { router, arrival, needs: request.needs(), refused_by, timed_out }
+        let Request { refused_by, timed_out, booked_ahead, .. } = request;
+        Self { router, arrival, needs: request.needs(), refused_by, timed_out, booked_ahead }
     }
 
     pub(crate) fn position(&self) -> Position {
@@ -80,11 +81,14 @@ impl<'a> Target<'a> {
             Some(Exclusion::TooFewSeats)
         } else if !self.needs.attributes.iter().all(|needed| car.duty.attributes.contains(needed)) {
             Some(Exclusion::LacksAttribute)
-        } else if self.refused_by.contains(car.driver) {
-            Some(Exclusion::Refused)
         } else {
-            (!car.is_fresh).then_some(Exclusion::Stale)
+            self.bar_on(car.driver).or((!car.is_fresh).then_some(Exclusion::Stale))
         }
+    }
+
+    fn bar_on(&self, driver: &DriverId) -> Option<Exclusion> {
+        let refused = self.refused_by.contains(driver).then_some(Exclusion::Refused);
+        refused.or(self.booked_ahead.contains(driver).then_some(Exclusion::BookedAhead))
     }
 }
 
@@ -241,8 +245,8 @@ impl Scout<'_> {
 
     pub(crate) fn judge(&self, target: Target<'_>, car: usize) -> Result<Candidate, Exclusion> {
         let (settings, pooled) = (self.settings, &self.pool.cars[car]);
-        if target.refused_by.contains(&pooled.driver) {
-            return Err(Exclusion::Refused);
+        if let Some(bar) = target.bar_on(&pooled.driver) {
+            return Err(bar);
         }
         let start = pooled.start(target.router, self.now).ok_or(Exclusion::NoRoute)?;
         let drive = target

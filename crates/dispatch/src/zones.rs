@@ -1,9 +1,9 @@
-//! The operator's areas: where pickups are allowed, and where drivers queue.
+//! The operator's areas: where pickups are allowed, where drivers queue, and where fares differ.
 
 use pothik_geo::{Area, Feature, InvalidGeoJson, Position};
 use pothik_units::{InvalidName, ZoneId};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
@@ -16,6 +16,8 @@ pub enum ZoneKind {
     Queue,
     /// Where the drivers of the queue of the same name wait, if not in the queue's own area.
     WaitingArea,
+    /// Only for tariffs to name.
+    Fare,
 }
 
 /// Features are numbered from 1, in the file's order.
@@ -26,12 +28,14 @@ pub enum InvalidZones {
     #[error("feature {0} is not a polygon: draw the zone's outline")]
     NoArea(usize),
     #[error(
-        "feature {0} has no `kind` property: set it to service_area, no_pickup, queue or waiting_area"
+        "feature {0} has no `kind` property: set it to service_area, no_pickup, queue, waiting_area or fare"
     )]
     NoKind(usize),
-    #[error("feature {0} has the kind {1:?}: use service_area, no_pickup, queue or waiting_area")]
+    #[error(
+        "feature {0} has the kind {1:?}: use service_area, no_pickup, queue, waiting_area or fare"
+    )]
     UnknownKind(usize, String),
-    #[error("feature {0} is part of a queue, so it needs a `name` property")]
+    #[error("feature {0} is part of a queue or a fare zone, so it needs a `name` property")]
     NoName(usize),
     #[error("feature {0}: {1}")]
     Name(usize, InvalidName),
@@ -86,7 +90,9 @@ impl Zone {
         let name = ["name", "zone", "id"].iter().find_map(|key| property(&feature, key));
         let name = name.or(feature.id).map(|name| ZoneId::new(&name));
         let name = name.transpose().map_err(|error| InvalidZones::Name(number, error))?;
-        if name.is_none() && matches!(kind, ZoneKind::Queue | ZoneKind::WaitingArea) {
+        if name.is_none()
+            && matches!(kind, ZoneKind::Queue | ZoneKind::WaitingArea | ZoneKind::Fare)
+        {
             return Err(InvalidZones::NoName(number));
         }
         Ok(Self { name, kind, area: feature.area.ok_or(InvalidZones::NoArea(number))? })
@@ -94,6 +100,12 @@ impl Zone {
 }
 
 impl Zones {
+    /// A feature collection, which may be empty.
+    pub fn from_geojson(text: &str) -> Result<Self, InvalidZones> {
+        let mut zones = Self::default();
+        zones.add_geojson(text, None).map(|()| zones)
+    }
+
     /// Adds all of a file's features, or none. `default_kind` is for those without a `kind` property.
     pub fn add_geojson(
         &mut self,
@@ -112,6 +124,31 @@ impl Zones {
         }
         *self = all;
         Ok(())
+    }
+
+    /// A feature collection that reads back as the same zones.
+    pub fn to_geojson(&self) -> Value {
+        let point = |position: &Position| [position.lon(), position.lat()];
+        let feature = |Zone { name, kind, area }: &Zone| {
+            let polygons: Vec<Vec<Vec<_>>> = area
+                .polygons()
+                .map(|rings| rings.iter().map(|ring| ring.iter().map(point).collect()).collect())
+                .collect();
+            let geometry = json!({"type": "MultiPolygon", "coordinates": polygons});
+            json!({"type": "Feature", "properties": {"name": name, "kind": kind}, "geometry": geometry})
+        };
+        json!({"type": "FeatureCollection", "features": self.zones.iter().map(feature).collect::<Value>()})
+    }
+
+    pub fn has(&self, name: &ZoneId) -> bool {
+        self.zones.iter().any(|zone| zone.name.as_ref() == Some(name))
+    }
+
+    /// The named zones, of any kind, that hold a point. A queue's waiting area is not the queue.
+    pub fn around(&self, position: Position) -> Vec<ZoneId> {
+        let holds =
+            |zone: &&Zone| zone.kind != ZoneKind::WaitingArea && zone.area.contains(position);
+        self.zones.iter().filter(holds).filter_map(|zone| zone.name.clone()).collect()
     }
 
     pub fn check_pickup(&self, pickup: Position) -> Result<(), PickupRefusal> {

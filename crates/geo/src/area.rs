@@ -22,6 +22,11 @@ impl Area {
         self.bounds
     }
 
+    /// Each polygon's outline and holes, as they were given. None for a box.
+    pub fn polygons(&self) -> impl Iterator<Item = &[Vec<Position>]> {
+        self.polygons.iter().map(|polygon| &polygon.rings[..])
+    }
+
     pub fn contains(&self, position: Position) -> bool {
         self.bounds.contains(position)
             && (self.polygons.is_empty()
@@ -39,6 +44,7 @@ impl From<BoundingBox> for Area {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Polygon {
     bounds: BoundingBox,
+    rings: Vec<Vec<Position>>,
     bands: Vec<Vec<[Position; 2]>>,
 }
 
@@ -52,7 +58,8 @@ impl Polygon {
         let bounds = BoundingBox::around(rings.first()?.iter().copied())?;
         let edge_count: usize = rings.iter().map(Vec::len).sum();
         let band_count = edge_count.div_ceil(Self::EDGES_PER_BAND).min(Self::MAX_BANDS);
-        let mut polygon = Self { bounds, bands: vec![Vec::new(); band_count] };
+        let mut polygon =
+            Self { bounds, rings: rings.to_vec(), bands: vec![Vec::new(); band_count] };
         for ring in rings {
             for (&from, &to) in ring.iter().zip(ring.iter().cycle().skip(1)) {
                 let (one, other) = (polygon.band_of(from), polygon.band_of(to));

@@ -1,9 +1,23 @@
 use pothik_geo::Position;
 use pothik_units::{
-    Attribute, DriverId, DriverState, OfferId, RideId, Timestamp, VehicleClass, VehicleId,
+    Attribute, DriverId, DriverState, OfferId, Phone, RideId, Timestamp, VehicleClass, VehicleId,
+    ascii_digit,
 };
 
-use crate::{Needs, Ride, RideStatus, Slot};
+use crate::{Needs, Refusal, Reservation, Ride, RideStatus, Slot, named_enum};
+
+/// How many riders' ratings the one that staff gave counts for.
+const STAFF_RATING_WEIGHT: f32 = 5.0;
+
+/// The same for every way of typing one plate.
+pub fn plate_key(plate: &str) -> String {
+    let is_spacing = |sign: &char| {
+        sign.is_whitespace() || sign.is_ascii_punctuation() || "·‐‑–—".contains(*sign)
+    };
+    plate.to_uppercase().chars().filter(|sign| !is_spacing(sign)).map(ascii_digit).collect()
+}
+
+named_enum!("snake_case", Approval { Pending, Approved, Suspended });
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Vehicle {
@@ -29,6 +43,8 @@ pub struct DriverProfile {
     pub name: String,
     /// From 1 to 5.
     pub rating: Option<f32>,
+    pub phone: Option<Phone>,
+    pub tax_number: Option<String>,
     pub vehicle: Vehicle,
 }
 
@@ -39,6 +55,7 @@ pub struct Driver {
     pub profile: DriverProfile,
     /// Moved to another city. The row stays for the rides that name it.
     pub retired: bool,
+    pub approval: Approval,
     pub online: bool,
     /// Takes no further ride, and goes offline after finishing.
     pub last_ride: bool,
@@ -47,6 +64,11 @@ pub struct Driver {
     /// Accepted, declined or left to expire. A driver's cancel counts as one more declined.
     pub offers_answered: u32,
     pub offers_accepted: u32,
+    /// The sum and the count of riders' ratings.
+    pub stars: u32,
+    pub ratings: u32,
+    /// Of their ledger account, in minor units. Below zero they owe the firm.
+    pub balance: i64,
     /// Never stored: a store derives it from the driver's rides with [`Work::follow`].
     pub work: Work,
 }
@@ -57,6 +79,8 @@ pub struct Work {
     pub offer: Option<OpenOffer>,
     pub current: Option<CurrentRide>,
     pub next: Option<RideId>,
+    /// Earliest first.
+    pub reserved: Vec<Reservation>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,6 +102,7 @@ impl Work {
         self.offer.take_if(|offer| offer.ride == ride.id);
         self.current.take_if(|current| current.id == ride.id);
         self.next.take_if(|next| *next == ride.id);
+        self.reserved.retain(|reserved| reserved.ride != ride.id);
         if let Some(offer) = ride.open_offers().find(|offer| offer.driver == *driver) {
             self.offer = Some(OpenOffer { id: offer.id.clone(), ride: ride.id.clone() });
         }
@@ -95,6 +120,10 @@ impl Work {
                 });
             }
             Some(Slot::Next) => self.next = Some(ride.id.clone()),
+            Some(Slot::Reserved) => {
+                self.reserved.extend(Reservation::of(ride));
+                self.reserved.sort_by(|a, b| (a.starts_at, &a.ride).cmp(&(b.starts_at, &b.ride)));
+            }
             None => {}
         }
     }
@@ -119,6 +148,39 @@ impl Driver {
             None if self.online => DriverState::Available,
             None => DriverState::Offline,
         }
+    }
+
+    /// Riders' ratings, which start from the one that staff gave.
+    pub fn rating(&self) -> Option<f32> {
+        if self.ratings == 0 {
+            return self.profile.rating;
+        }
+        let (given, weight) =
+            self.profile.rating.map_or((0.0, 0.0), |it| (it, STAFF_RATING_WEIGHT));
+        let mean = (given * weight + self.stars as f32) / (weight + self.ratings as f32);
+        Some((mean * 100.0).round() / 100.0)
+    }
+
+    pub fn is_over_debt_limit(&self, limit: Option<i64>) -> bool {
+        limit.is_some_and(|limit| -self.balance > limit)
+    }
+
+    pub fn takes_offers(&self, debt_limit: Option<i64>) -> bool {
+        self.approval == Approval::Approved && !self.is_over_debt_limit(debt_limit)
+    }
+
+    pub fn check_approved(&self) -> Result<(), Refusal> {
+        let is_approved = self.approval == Approval::Approved;
+        if is_approved {
+            Ok(())
+        } else {
+            Err(Refusal::DriverNotApproved { driver: self.id.clone() })
+        }
+    }
+
+    /// The key of the plate that they hold by being online.
+    pub fn online_plate(&self) -> Option<String> {
+        self.online.then(|| plate_key(&self.profile.vehicle.plate))
     }
 
     /// The drop-off of a driver who may be offered a ride to follow this one.

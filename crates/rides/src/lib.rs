@@ -1,30 +1,45 @@
 //! The rules of rides, offers and fares, as pure functions. Internal to Pothik: no stable API.
 //!
-//! [`book`] and [`decide`] turn the rows that a command read into the rows and events to commit.
+//! [`decide`] turns the rows that a command read into the rows, events and ledger entries to commit.
 
+mod booking;
 mod command;
 mod decision;
+mod details;
 mod driver;
 mod event;
-mod fare;
+mod money;
 mod offer;
-mod quote;
+mod pricing;
 mod refusal;
+mod reservation;
 mod ride;
 mod rules;
 mod settings;
 
-pub use command::{Caller, Command, OfferTerms, Step};
+pub use booking::{Booking, Edit, Needs, Plan, Quote};
+pub use command::{Caller, Command, OfferTerms, Step, StepFacts};
 pub use decision::{Halt, Outcome, Scope};
-pub use driver::{CurrentRide, Driver, DriverProfile, OpenOffer, Vehicle, Work};
+pub use details::{
+    Contact, Details, MAX_MESSAGES, Message, Party, Rating, START_CODE_TRIES, StartCode,
+};
+pub use driver::{
+    Approval, CurrentRide, Driver, DriverProfile, OpenOffer, Vehicle, Work, plate_key,
+};
 pub use event::{Event, EventKind, RideMark};
-pub use fare::{Fare, FareLine, FareLineKind, InvalidTariff, Surge, Tariff};
+pub use money::*;
 pub use offer::{Assignment, AssignmentEnd, Offer, OfferState, Slot};
-pub use quote::{Needs, Price, Pricing, Quote};
+pub use pricing::*;
 pub use refusal::Refusal;
-pub use ride::{CancelledBy, PaymentMethod, PaymentStatus, Ride, RideStatus};
-pub use rules::{book, decide};
-pub use settings::RideSettings;
+pub use reservation::{MAX_CLAIMS, Reservation};
+pub use ride::{CancelledBy, Channel, Clocks, Ride, RideStatus, Risk};
+pub use rules::decide;
+pub use settings::{PaymentSettings, RideSettings, Settings};
+
+/// Keeps what is usual out of stored JSON.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
 
 /// Declares an enum with one spelling for JSON, SQL and logs.
 macro_rules! named_enum {

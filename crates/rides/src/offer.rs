@@ -46,6 +46,8 @@ named_enum!(
         Current,
         /// Queued behind the driver's running trip.
         Next,
+        /// Claimed ahead, and not released yet.
+        Reserved,
     }
 );
 
@@ -57,8 +59,12 @@ named_enum!(
         DriverCancelled,
         /// The trip ahead of it ran too late.
         Overrun,
-        /// Staff gave the ride to another driver.
+        /// Staff took the ride away, or an edit did.
         Reassigned,
+        /// A claim became the driver's current or next ride.
+        Released,
+        /// The driver could not go when the time came, or is no longer approved.
+        ClaimLapsed,
     }
 );
 

@@ -4,25 +4,30 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Json;
 use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::http::header::HOST;
 use futures_util::future::join_all;
-use pothik_accounts::{Accounts, AccountsStoreError, Grant, KeyRecord, Role, Tokens};
+use pothik_accounts::{Accounts, AccountsStoreError, Grant, KeyRecord, Role, Secret, Tokens};
 use pothik_city::{City, CityError, Idempotency};
-use pothik_rides::{Refusal, Ride};
+use pothik_rides::{Command, Refusal, Ride};
 use pothik_units::{CityId, DriverId, RideId};
-use pothik_wire::ErrorCode;
+use pothik_wire::{Business, ErrorCode, RideReceipt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::auth::caller;
 use crate::auth::keys::KeySource;
+use crate::auth::{call, caller};
+use crate::cards::Cards;
 use crate::cell::{Cell, Lane, Visit};
 use crate::http::{ApiError, ApiResult};
 use crate::limiter::Limiters;
 use crate::node::Node;
-use crate::{Config, now};
+use crate::notices::Notices;
+use crate::{Config, now, views};
 
 /// How long one city's store may hold up a request that has other cities to ask.
 pub(crate) const OTHER_CITY_PATIENCE: Duration = Duration::from_secs(2);
@@ -33,7 +38,10 @@ pub(crate) type Shared = State<Arc<App>>;
 pub(crate) struct App {
     pub(crate) config: Config,
     pub(crate) node: Arc<Node>,
+    pub(crate) secret: Secret,
     pub(crate) tokens: Tokens,
+    pub(crate) cards: Option<Cards>,
+    pub(crate) notices: Notices,
     pub(crate) key_sources: Vec<KeySource>,
     pub(crate) accounts: Accounts,
     pub(crate) limiters: Limiters,
@@ -72,6 +80,41 @@ impl App {
             ));
         }
         Ok(cell)
+    }
+
+    pub(crate) async fn named_city(
+        &self,
+        grant: &Grant,
+        city: &CityId,
+        lane: Lane,
+    ) -> ApiResult<Visit> {
+        self.named_cell(grant, city)?.enter(lane).await
+    }
+
+    /// Runs a command that is about one ride, in that ride's city.
+    pub(crate) async fn command(
+        &self,
+        grant: &Grant,
+        key: Option<Idempotency>,
+        command: Command,
+    ) -> ApiResult<Json<RideReceipt>> {
+        let city = self.ride_city(grant, command.ride().ok_or_else(ApiError::internal)?).await?;
+        Ok(Json(views::receipt(city.run(&call(grant, key), command).await?)?))
+    }
+
+    pub(crate) fn firm(&self, city: &City) -> Option<Business> {
+        self.cells.get(&city.setup().id)?.settings.firm.clone()
+    }
+
+    /// For URLs that are handed out. The caller's own headers shape only the caller's own answer.
+    pub(crate) fn base_url(&self, headers: &HeaderMap) -> String {
+        if let Some(url) = &self.config.public_url {
+            return url.trim_end_matches('/').to_owned();
+        }
+        let is_secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+        let host =
+            headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or(&self.config.listen);
+        format!("{}://{host}", if is_secure { "https" } else { "http" })
     }
 
     /// For the city within an id. What is in a city beyond the token's is `missing`, like anything else of others'.

@@ -4,28 +4,26 @@
 
 mod app;
 mod auth;
+mod cards;
 mod cell;
+mod clock;
 pub mod config;
+mod driver_sheet;
+mod errands;
 mod fixes;
 mod http;
 mod limiter;
 mod live;
 mod metrics;
 mod node;
+mod notices;
 mod osrm;
 mod refusals;
 mod routes;
 mod server;
 mod views;
 
-use pothik_units::Timestamp;
-
+pub use clock::now;
 pub use config::{CitySettings, Config, ConfigError};
 pub use http::bind;
 pub use server::{Server, StartError, lock_data_dir};
-
-/// The server's clock, which orders every race.
-pub fn now() -> Timestamp {
-    let since_epoch = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Timestamp::default() + since_epoch
-}

@@ -40,6 +40,11 @@ impl Limiter {
         self.allowances.take(&allowance).await.map_err(|wait| self.refusal(wait))
     }
 
+    /// From the allowance of something that is not a person.
+    pub(crate) async fn take_for(&self, owner: &str) -> ApiResult<()> {
+        self.allowances.take(&self.allowance_of(owner)).await.map_err(|wait| self.refusal(wait))
+    }
+
     /// For what has already happened. An empty allowance goes no lower.
     pub(crate) async fn charge(&self, grant: &Grant) {
         let _ = self.take(grant).await;
@@ -47,8 +52,15 @@ impl Limiter {
 
     fn allowance(&self, grant: &Grant) -> Option<Allowance> {
         let (role, subject) = person(grant)?;
-        let key = format!("{}:{role}:{}", self.what, subject.as_str());
-        Some(Allowance { key, count: self.rate.count.get(), period: self.rate.period })
+        Some(self.allowance_of(&format!("{role}:{}", subject.as_str())))
+    }
+
+    fn allowance_of(&self, owner: &str) -> Allowance {
+        Allowance {
+            key: format!("{}:{owner}", self.what),
+            count: self.rate.count.get(),
+            period: self.rate.period,
+        }
     }
 
     fn refusal(&self, wait: Duration) -> ApiError {
@@ -66,6 +78,9 @@ pub(crate) struct Limiters {
     pub(crate) routing: Limiter,
     pub(crate) bookings: Limiter,
     pub(crate) cancellations: Limiter,
+    pub(crate) cards: Limiter,
+    pub(crate) calls: Limiter,
+    pub(crate) share_views: Limiter,
     here: Arc<InProcessAllowances>,
     max_streams: usize,
     streams: Arc<Mutex<HashMap<Person, usize>>>,
@@ -89,6 +104,9 @@ impl Limiters {
             routing: limiter(RateLimited, "routing requests", limits.routing),
             bookings: limiter(RateLimited, "bookings", limits.bookings),
             cancellations: limiter(TooManyCancellations, "cancels", limits.cancellations),
+            cards: limiter(RateLimited, "tries of a card", limits.cards),
+            calls: limiter(RateLimited, "calls", limits.calls),
+            share_views: limiter(RateLimited, "views", limits.share_views),
             here,
             max_streams: limits.max_streams.get(),
             streams: Arc::default(),

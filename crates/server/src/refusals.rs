@@ -2,7 +2,7 @@
 
 use pothik_accounts::AccountsStoreError;
 use pothik_city::CityError;
-use pothik_city::ports::StoreError;
+use pothik_city::ports::{CardError, StoreError};
 use pothik_rides::Refusal;
 use pothik_wire::ErrorCode;
 
@@ -26,6 +26,32 @@ impl From<Refusal> for ApiError {
                 ErrorCode::DriverUnavailable
             }
             Refusal::DriverHasRide => ErrorCode::DriverBusy,
+            Refusal::DriverNotApproved { .. } => ErrorCode::DriverNotApproved,
+            Refusal::DriverInDebt | Refusal::RiderInDebt { .. } => ErrorCode::InDebt,
+            Refusal::VehicleInUse => ErrorCode::VehicleInUse,
+            Refusal::BookingGone => ErrorCode::BookingGone,
+            Refusal::BookingClash { .. } => ErrorCode::BookingClash,
+            Refusal::TooManyBookings
+            | Refusal::TooManyAssignments
+            | Refusal::TooManyMessages
+            | Refusal::TooManyCharges => ErrorCode::LimitReached,
+            Refusal::EditNotAllowed => ErrorCode::Forbidden,
+            Refusal::StopPassed | Refusal::TooLate | Refusal::TipOnAccount => {
+                ErrorCode::IllegalStep
+            }
+            Refusal::WrongStartCode { .. } => {
+                return Self::new(ErrorCode::WrongStartCode, refusal).at("start_code");
+            }
+            Refusal::StartCodeLocked => ErrorCode::StartCodeLocked,
+            Refusal::NoShowTooSoon { .. } | Refusal::PaymentUnderWay => ErrorCode::TooSoon,
+            Refusal::TaximeterReading { .. } | Refusal::NoTaximeter => {
+                return Self::invalid("taximeter_fare", refusal);
+            }
+            Refusal::AlreadyDone => ErrorCode::AlreadyDone,
+            Refusal::NothingOwed => ErrorCode::NothingOwed,
+            Refusal::WrongAmount { .. } => return Self::invalid("amount", refusal),
+            Refusal::WrongDriverShare { .. } => return Self::invalid("from_driver", refusal),
+            Refusal::AccountNotUsable => return Self::invalid("account_id", refusal),
         };
         Self::new(code, refusal)
     }
@@ -56,11 +82,26 @@ impl From<CityError> for ApiError {
             CityError::TooManyClosures => Self::new(ErrorCode::TooManyClosures, error),
             CityError::ClosureNotFound => Self::new(ErrorCode::NotFound, error),
             CityError::Contended => Self::new(ErrorCode::Overloaded, error),
-            CityError::Fare(_) | CityError::LearnedSpeeds(_) | CityError::Fenced => {
+            CityError::PickupTime { .. } => Self::invalid("pickup_at", error),
+            CityError::NoPosition => Self::invalid("pickup", error),
+            CityError::BadTariff { ref problem, .. } => Self::new(ErrorCode::InvalidField, &error)
+                .at(problem.split(' ').next().unwrap_or_default()),
+            CityError::StaleVersion { .. } => Self::new(ErrorCode::VersionConflict, error),
+            CityError::CurrencyChanged { .. } | CityError::LearnedSpeeds(_) | CityError::Fenced => {
                 tracing::error!("{error}");
                 Self::internal()
             }
         }
+    }
+}
+
+impl From<CardError> for ApiError {
+    fn from(error: CardError) -> Self {
+        if let CardError::Rejected { .. } = error {
+            return Self::new(ErrorCode::CardRefused, error);
+        }
+        tracing::error!("{error}");
+        Self::new(ErrorCode::ProviderUnavailable, "the card provider did not answer: try again")
     }
 }
 

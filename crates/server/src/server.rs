@@ -20,9 +20,11 @@ use tokio_util::task::TaskTracker;
 
 use crate::app::App;
 use crate::auth::keys::{self, KeySource};
+use crate::cards::{self, Cards};
 use crate::cell::Cell;
 use crate::limiter::Limiters;
 use crate::node::Node;
+use crate::notices::{self, Notices};
 use crate::{Config, ConfigError, http, now, routes};
 
 const UPKEEP_EVERY: Duration = Duration::from_secs(30);
@@ -97,6 +99,18 @@ impl Server {
         let until_stopping = || app.stopping.clone();
         app.tasks.spawn(until_stopping().run_until_cancelled_owned(upkeep(app.clone())));
         app.tasks.spawn(until_stopping().run_until_cancelled_owned(read_revocations(app.clone())));
+        for cell in app.cells.values() {
+            app.tasks.spawn(
+                until_stopping()
+                    .run_until_cancelled_owned(notices::keep_delivering(app.clone(), cell.clone())),
+            );
+            if app.cards.is_some() {
+                app.tasks.spawn(
+                    until_stopping()
+                        .run_until_cancelled_owned(cards::keep_calling(app.clone(), cell.clone())),
+                );
+            }
+        }
         for source in 0..app.key_sources.len() {
             app.tasks.spawn(
                 until_stopping().run_until_cancelled_owned(keys::keep_fresh(app.clone(), source)),
@@ -137,9 +151,19 @@ impl Server {
         self.app.tokens.signer().sign(&grant)
     }
 
-    /// Has every city import its map file again, in the background.
-    pub fn reload_maps(&self) {
+    /// Has every city import its map file again, in the background, and take up the config's tariffs and zones.
+    pub async fn reload(&self) {
         self.app.cells.values().for_each(|cell| cell.reload_map());
+        let config = Config::load(&self.app.config.file);
+        for cell in self.app.cells.values() {
+            let reload = async {
+                cell.reload_price_list(config.as_ref().map_err(ToString::to_string)?).await
+            };
+            match reload.await {
+                Ok(()) => tracing::info!("{} has read its tariffs and zones again", cell.id),
+                Err(cause) => tracing::error!("{} keeps its tariffs and zones: {cause}", cell.id),
+            }
+        }
     }
 
     /// Stops being ready, hands over its leases and closes its sockets one by one, all while it still serves.
@@ -180,7 +204,8 @@ pub fn lock_data_dir(data_dir: &Path) -> Result<File, StartError> {
 }
 
 async fn open_app(config: Config) -> Result<App, StartError> {
-    let tokens = Tokens::new(&config.read_secret()?, &config.auth.issuers);
+    let secret = config.read_secret()?;
+    let tokens = Tokens::new(&secret, &config.auth.issuers);
     let key_sources: Vec<_> = config.auth.issuers.iter().map(KeySource::new).collect();
     for source in &key_sources {
         // A provider's keys are fetched with its first token, so its outage cannot stop a start.
@@ -197,6 +222,9 @@ async fn open_app(config: Config) -> Result<App, StartError> {
     Ok(App {
         accounts: Accounts::open(config.accounts_store().open_accounts()?, now()).await?,
         limiters: Limiters::new(&config.limits, node.redis.clone()),
+        cards: config.stripe.as_ref().map(Cards::new),
+        notices: Notices::open(&config, &secret)?,
+        secret,
         stopping,
         node,
         tasks: TaskTracker::new(),

@@ -4,14 +4,16 @@ mod driver_state;
 mod minted;
 mod money;
 mod names;
+mod phone;
 #[cfg(feature = "test-data")]
 pub mod test_data;
 mod time;
 
 pub use driver_state::DriverState;
-pub use minted::{IdMint, OfferId, QuoteId, RideId};
+pub use minted::{IdMint, OfferId, QuoteId, RideId, SettlementId};
 pub use money::{Currency, Money, MoneyError};
 pub use names::{
-    Attribute, CityId, DriverId, InvalidName, RiderId, VehicleClass, VehicleId, ZoneId,
+    Attribute, CityId, CompanyId, DriverId, InvalidName, RiderId, VehicleClass, VehicleId, ZoneId,
 };
+pub use phone::{InvalidPhone, Phone, ascii_digit};
 pub use time::{InvalidTimestamp, Timestamp, seconds};

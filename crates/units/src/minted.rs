@@ -42,6 +42,7 @@ macro_rules! minted_id {
 minted_id!(RideId, "ride id", "r_", ride);
 minted_id!(OfferId, "offer id", "o_", offer);
 minted_id!(QuoteId, "quote id", "q_", quote);
+minted_id!(SettlementId, "settlement id", "s_", settlement);
 
 /// Makes one city's ids. Each process seeds its own, which keeps ids apart across nodes.
 #[derive(Clone, Debug)]

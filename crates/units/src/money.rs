@@ -78,6 +78,14 @@ impl Money {
             .ok_or(MoneyError::TooLarge(amount))
     }
 
+    /// Stops far enough below the largest `i64` that a bill's lines can still be summed.
+    pub fn saturating(amount: Decimal, currency: Currency) -> Self {
+        const MOST: i64 = 1 << 50;
+        let minor_units =
+            Self::from_major_units(amount, currency).map_or(MOST, |it| it.minor_units.min(MOST));
+        Self { minor_units, currency }
+    }
+
     pub fn major_units(self) -> Decimal {
         Decimal::new(self.minor_units, self.currency.decimals())
     }

@@ -88,6 +88,7 @@ checked_text!(
     /// Something that a ride may need of a vehicle, such as `wheelchair`.
     Attribute, "attribute", is_slug, SLUG_RULE
 );
+checked_text!(CompanyId, "account id", is_slug, SLUG_RULE);
 checked_text!(DriverId, "driver id", is_subject, SUBJECT_RULE);
 checked_text!(RiderId, "rider id", is_subject, SUBJECT_RULE);
 checked_text!(VehicleId, "vehicle id", is_subject, SUBJECT_RULE);

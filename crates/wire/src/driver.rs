@@ -1,12 +1,13 @@
 use pothik_geo::Position;
+use pothik_rides::Approval;
 use pothik_units::{
-    Attribute, CityId, DriverId, DriverState, OfferId, RideId, VehicleClass, ZoneId,
+    Attribute, CityId, DriverId, DriverState, OfferId, Phone, RideId, VehicleClass, ZoneId,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::schema::{LatLon, State};
-use crate::{Fare, Trip};
+use crate::schema::{LatLon, Standing, State};
+use crate::{Fare, Problem, Trip};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -26,6 +27,17 @@ pub struct Registration {
     /// From 1 to 5.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rating: Option<f32>,
+    /// For staff and masked calls. Riders never see it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub phone: Option<Phone>,
+    /// Printed on receipts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tax_number: Option<String>,
+    /// If left out, a new driver is approved and any other stays as they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Standing>)]
+    pub approval: Option<Approval>,
     /// The driver's version as last read, or 0 for a driver who must be new.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<u64>,
@@ -41,6 +53,9 @@ impl Registration {
             seats: None,
             attributes: Vec::new(),
             rating: None,
+            phone: None,
+            tax_number: None,
+            approval: None,
             version: None,
         }
     }
@@ -61,7 +76,16 @@ pub struct Driver {
     pub seats: u8,
     #[schema(value_type = Vec<String>)]
     pub attributes: Vec<Attribute>,
+    /// Riders' ratings, which start from the one in the registration.
     pub rating: Option<f32>,
+    pub ratings: u32,
+    #[schema(value_type = Option<String>)]
+    pub phone: Option<Phone>,
+    pub tax_number: Option<String>,
+    #[schema(value_type = Standing)]
+    pub approval: Approval,
+    /// In minor units. Below zero they owe the firm.
+    pub balance: i64,
     #[schema(value_type = State)]
     pub state: DriverState,
     #[schema(value_type = Option<String>)]
@@ -81,10 +105,43 @@ pub struct DriverPage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct DriversQuery {
+    /// Part of a name, id, plate or phone number.
+    pub q: Option<String>,
+    #[param(value_type = Option<Standing>)]
+    pub approval: Option<Approval>,
     /// The `next_cursor` of the page before.
     #[param(value_type = Option<String>)]
     pub cursor: Option<DriverId>,
     pub limit: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ImportQuery {
+    /// Checks the rows, and stores nothing.
+    pub preview: Option<bool>,
+    /// For a sheet with no such column.
+    #[param(value_type = Option<String>)]
+    pub vehicle: Option<VehicleClass>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ImportReport {
+    pub imported: usize,
+    pub refused: usize,
+    pub ignored_columns: Vec<String>,
+    pub rows: Vec<ImportedRow>,
+}
+
+/// One of `registration` and `problem` is null.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ImportedRow {
+    /// Of the file, from 1.
+    pub line: u64,
+    pub id: String,
+    /// How the row was read.
+    pub registration: Option<Registration>,
+    pub problem: Option<Problem>,
 }
 
 /// What a driver's app shows.
@@ -98,7 +155,16 @@ pub struct DriverStatus {
     /// The ride that follows the running one.
     #[schema(value_type = Option<String>)]
     pub next_ride_id: Option<RideId>,
+    /// The bookings that they have claimed, earliest first.
+    #[schema(value_type = Vec<String>)]
+    pub claimed_ride_ids: Vec<RideId>,
     pub last_ride: bool,
+    #[schema(value_type = Standing)]
+    pub approval: Approval,
+    /// In minor units. Below zero they owe the firm.
+    pub balance: i64,
+    /// Whether they get no offers until they settle.
+    pub over_debt_limit: bool,
     pub queue: Option<QueuePlace>,
     /// Where the driver is more likely to get a ride.
     #[serde(rename = "move")]

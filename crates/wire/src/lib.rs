@@ -5,11 +5,17 @@
 //! phones, and answers ignore them.
 
 mod accounts;
+mod booking;
+mod books;
 mod city;
 mod dispatch;
 mod driver;
 mod health;
 mod location;
+mod notices;
+mod payment;
+mod people;
+mod price_list;
 mod problem;
 mod quote;
 mod ride;
@@ -19,11 +25,17 @@ mod socket;
 mod stream;
 
 pub use accounts::*;
+pub use booking::*;
+pub use books::*;
 pub use city::*;
 pub use dispatch::*;
 pub use driver::*;
 pub use health::*;
 pub use location::*;
+pub use notices::*;
+pub use payment::*;
+pub use people::*;
+pub use price_list::*;
 pub use problem::*;
 pub use quote::*;
 pub use ride::*;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use strum::VariantArray;
 use utoipa::openapi::schema::{KnownFormat, SchemaFormat};
-use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::openapi::{ArrayBuilder, ObjectBuilder, RefOr, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
 macro_rules! described {
@@ -48,7 +48,7 @@ described!(
 described!(Time as "Time", text().format(Some(SchemaFormat::KnownFormat(KnownFormat::DateTime))));
 described!(State as "DriverState", one_of::<pothik_units::DriverState>());
 described!(Status as "RideStatus", one_of::<pothik_rides::RideStatus>());
-described!(PriceKind as "Pricing", one_of::<pothik_rides::Pricing>());
+described!(PriceKind as "Pricing", text().enum_values(Some(["upfront", "metered"])));
 described!(LineKind as "FareLineKind", one_of::<pothik_rides::FareLineKind>());
 described!(Method as "PaymentMethod", one_of::<pothik_rides::PaymentMethod>());
 described!(Settlement as "PaymentStatus", one_of::<pothik_rides::PaymentStatus>());
@@ -56,3 +56,46 @@ described!(Canceller as "CancelledBy", one_of::<pothik_rides::CancelledBy>());
 described!(Change as "EventKind", one_of::<pothik_rides::EventKind>());
 described!(Answer as "OfferState", one_of::<pothik_rides::OfferState>());
 described!(Ending as "AssignmentEnd", one_of::<pothik_rides::AssignmentEnd>());
+described!(Side as "Party", one_of::<pothik_rides::Party>());
+described!(Holder as "Receiver", one_of::<pothik_rides::Receiver>());
+described!(Entry as "EntryKind", one_of::<pothik_rides::EntryKind>());
+described!(Source as "Channel", one_of::<pothik_rides::Channel>());
+described!(Warning as "Risk", one_of::<pothik_rides::Risk>());
+described!(Standing as "Approval", one_of::<pothik_rides::Approval>());
+
+fn object(required: &[&str], fields: Vec<(&str, RefOr<Schema>)>) -> ObjectBuilder {
+    let object = fields
+        .into_iter()
+        .fold(ObjectBuilder::new(), |object, (name, field)| object.property(name, field));
+    required.iter().fold(object, |object, name| object.required(*name))
+}
+
+fn tariff() -> ObjectBuilder {
+    let of_type = |kind: Type, names: &'static str| {
+        names
+            .split(' ')
+            .map(move |name| (name, ObjectBuilder::new().schema_type(kind.clone()).into()))
+    };
+    let texts = |names| of_type(Type::String, names);
+    let list = |item: ObjectBuilder| ArrayBuilder::new().items(item).into();
+    let window =
+        texts("name from until base per_km per_minute minimum waiting_per_minute surcharge")
+            .chain([("days", list(text()))]);
+    let fixed_fare = texts("from to amount").chain(of_type(Type::Boolean, "one_way"));
+    let surcharge = texts("zone amount").chain([("at", one_of::<pothik_rides::TripEnd>().into())]);
+    let fields = texts("base per_km per_minute minimum waiting_per_minute cancellation_fee no_show_fee cash_rounding")
+        .chain(texts("tax_percent commission_percent commission_per_ride"))
+        .chain(of_type(Type::Number, "free_waiting_s free_cancellation_s no_show_after_s"))
+        .chain(of_type(Type::Boolean, "tax_on_top"))
+        .chain([
+            ("pricing", one_of::<pothik_rides::Pricing>().into()),
+            ("holidays", list(text())),
+            ("windows", list(object(&["name"], window.collect()))),
+            ("fixed_fares", list(object(&["from", "to", "amount"], fixed_fare.collect()))),
+            ("surcharges", list(object(&["zone", "amount"], surcharge.collect()))),
+        ]);
+    object(&["base", "per_km", "per_minute", "minimum"], fields.collect())
+        .description(Some("As in the config. Unlike other amounts, its prices are decimal text in the major unit, such as \"2.50\"."))
+}
+
+described!(Rates as "Tariff", tariff());

@@ -1,10 +1,11 @@
 //! The driver's socket: JSON text frames, told apart by `t`.
 
+use pothik_rides::Approval;
 use pothik_units::{DriverState, RideId};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::schema::State;
+use crate::schema::{Standing, State};
 use crate::{DriverStatus, LocationReport, Offer, Problem, QueuePlace, Ride, Suggestion};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -45,6 +46,15 @@ pub enum ToDriver {
         #[schema(value_type = State)]
         state: DriverState,
         last_ride: bool,
+    },
+    /// The driver's approval, balance or claimed bookings have changed.
+    Standing {
+        #[schema(value_type = Standing)]
+        approval: Approval,
+        balance: i64,
+        over_debt_limit: bool,
+        #[schema(value_type = Vec<String>)]
+        claimed_ride_ids: Vec<RideId>,
     },
     /// A trip's fixes up to `seq` are stored.
     Ack {

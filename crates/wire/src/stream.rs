@@ -31,7 +31,7 @@ pub struct StatusEvent {
     /// When the ride got the driver that it still has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub driver: Option<RideDriver>,
-    /// When the trip is complete.
+    /// With the event that brings the fare or a fee, and with `paid`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fare: Option<Fare>,
 }

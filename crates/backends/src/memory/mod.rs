@@ -1,7 +1,10 @@
 //! A city's store in memory, for the simulator. It passes the same conformance suite as the SQL store.
 
+mod books;
 mod closures;
+mod editions;
 mod leases;
+mod records;
 mod store;
 mod tables;
 mod trips;

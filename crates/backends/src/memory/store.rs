@@ -2,9 +2,12 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 
 use async_trait::async_trait;
-use pothik_city::ports::{Answer, Change, CommitError, DispatchRecord, Placed, Store, StoreResult};
+use pothik_city::ports::{
+    Answer, BookStore, Change, CommitError, DeliveryStore, DispatchRecord, EditionStore, Placed,
+    RecordStore, Store, StoreResult,
+};
 use pothik_rides::{Driver, Event, Quote, Ride, RideStatus};
-use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
+use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp};
 
 use super::MemoryStore;
 use super::tables::Claim;
@@ -15,7 +18,7 @@ impl MemoryStore {
     }
 }
 
-fn page<'a, K: Ord, V>(
+pub(super) fn page<'a, K: Ord, V>(
     rows: &'a BTreeMap<K, V>,
     after: Option<&K>,
     limit: u32,
@@ -31,6 +34,22 @@ fn events_after(events: &[Event], cursor: u64, limit: u32) -> Vec<Placed> {
 
 #[async_trait]
 impl Store for MemoryStore {
+    fn books(&self) -> &dyn BookStore {
+        self
+    }
+
+    fn editions(&self) -> &dyn EditionStore {
+        self
+    }
+
+    fn records(&self) -> &dyn RecordStore {
+        self
+    }
+
+    fn deliveries(&self) -> Option<&dyn DeliveryStore> {
+        None
+    }
+
     async fn commit(&self, change: &Change) -> Result<(), CommitError> {
         let mut tables = self.tables.lock();
         tables.check(change)?;
@@ -62,22 +81,6 @@ impl Store for MemoryStore {
         Ok(active.take(limit as usize).cloned().collect())
     }
 
-    async fn rides_of(
-        &self,
-        rider: &RiderId,
-        before: Option<(Timestamp, &RideId)>,
-        limit: u32,
-    ) -> StoreResult<Vec<Ride>> {
-        let tables = self.tables.lock();
-        let mut rides: Vec<&Ride> = tables.rides.values().collect();
-        rides.retain(|ride| {
-            ride.rider.as_ref() == Some(rider)
-                && before.is_none_or(|before| (ride.booked_at, &ride.id) < before)
-        });
-        rides.sort_by_key(|ride| ride.booked_at);
-        Ok(rides.into_iter().rev().take(limit as usize).cloned().collect())
-    }
-
     async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>> {
         let tables = self.tables.lock();
         Ok(tables
@@ -95,7 +98,9 @@ impl Store for MemoryStore {
     }
 
     async fn active_ride_of(&self, rider: &RiderId) -> StoreResult<Option<RideId>> {
-        self.holder(Claim::ActiveRider(rider.clone()))
+        let tables = self.tables.lock();
+        let active = tables.rides_of(rider).filter(|ride| ride.status.is_active());
+        Ok(active.map(|ride| (ride.pickup_at.is_some(), &ride.id)).min().map(|(_, id)| id.clone()))
     }
 
     async fn ride_of_offer(&self, offer: &OfferId) -> StoreResult<Option<RideId>> {
@@ -162,20 +167,6 @@ impl Store for MemoryStore {
 
     async fn feed_end(&self) -> StoreResult<u64> {
         Ok(self.tables.lock().feed_length as u64)
-    }
-
-    async fn tariff_version(
-        &self,
-        vehicle: &VehicleClass,
-        tariff_json: &str,
-        _now: Timestamp,
-    ) -> StoreResult<u32> {
-        let mut tables = self.tables.lock();
-        let (version, latest) = tables.latest_tariffs.entry(vehicle.clone()).or_default();
-        if latest != tariff_json {
-            (*version, *latest) = (*version + 1, tariff_json.to_owned());
-        }
-        Ok(*version)
     }
 
     async fn document(&self, name: &str) -> StoreResult<Option<Vec<u8>>> {

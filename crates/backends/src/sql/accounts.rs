@@ -1,5 +1,7 @@
 use async_trait::async_trait;
-use pothik_accounts::{AccountsStore, AccountsStoreError, KeyRecord, SignInId, Tracker};
+use pothik_accounts::{
+    AccountsStore, AccountsStoreError, BelongingStore, KeyRecord, SignInId, Tracker,
+};
 use pothik_city::ports::StoreResult;
 use pothik_units::{CityId, DriverId, Timestamp};
 
@@ -11,18 +13,22 @@ pub(crate) struct SqlAccounts<D> {
     pub(crate) database: D,
 }
 
-fn failed(error: impl ToString) -> AccountsStoreError {
+pub(super) fn failed(error: impl ToString) -> AccountsStoreError {
     AccountsStoreError(error.to_string())
 }
 
 impl<D: Database> SqlAccounts<D> {
-    async fn write(&self, statement: Statement) -> AccountsResult<()> {
+    pub(super) async fn write(&self, statement: Statement) -> AccountsResult<()> {
         self.database.write(vec![statement]).await.map(drop).map_err(failed)
     }
 }
 
 #[async_trait]
 impl<D: Database> AccountsStore for SqlAccounts<D> {
+    fn belongings(&self) -> &dyn BelongingStore {
+        self
+    }
+
     async fn cities_of(&self, drivers: Vec<DriverId>) -> AccountsResult<Vec<(DriverId, CityId)>> {
         let sql = "SELECT driver_id, city_id FROM driver_cities WHERE driver_id = $1";
         let lookups = drivers.iter().map(|driver| Statement::new(sql, &[driver])).collect();

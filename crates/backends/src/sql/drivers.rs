@@ -1,6 +1,6 @@
 //! A driver with their vehicle, and the work derived from their rides.
 
-use pothik_city::ports::StoreResult;
+use pothik_city::ports::{StoreResult, search_text};
 use pothik_rides::{Driver, DriverProfile, Ride, Vehicle, Work};
 use pothik_units::DriverId;
 use rustc_hash::FxHashMap;
@@ -19,8 +19,8 @@ macro_rules! select_drivers {
         );
         statements.push($crate::sql::Statement::new(
             concat!(
-                "SELECT drivers.id, version, name, rating, vehicle_id, class, plate, seats, attributes, retired, online,
-                   last_ride, since, offers_answered, offers_accepted
+                "SELECT drivers.id, version, name, rating, phone, tax_number, vehicle_id, class, plate, seats, attributes,
+                   retired, approval, online, last_ride, since, offers_answered, offers_accepted, stars, ratings, balance
                  FROM drivers JOIN vehicles ON vehicles.id = vehicle_id
                  WHERE drivers.id IN (", $ids, ") ORDER BY drivers.id"
             ),
@@ -49,6 +49,8 @@ pub(super) fn assemble(mut results: Vec<Vec<Row>>) -> StoreResult<Vec<Driver>> {
             profile: DriverProfile {
                 name: row.take()?,
                 rating: row.take()?,
+                phone: row.take()?,
+                tax_number: row.take()?,
                 vehicle: Vehicle {
                     id: row.take()?,
                     class: row.take()?,
@@ -58,11 +60,15 @@ pub(super) fn assemble(mut results: Vec<Vec<Row>>) -> StoreResult<Vec<Driver>> {
                 },
             },
             retired: row.take()?,
+            approval: row.take()?,
             online: row.take()?,
             last_ride: row.take()?,
             since: row.take()?,
             offers_answered: row.take()?,
             offers_accepted: row.take()?,
+            stars: row.take()?,
+            ratings: row.take()?,
+            balance: row.take()?,
         })
     };
     rows.into_iter().map(decode).collect()
@@ -87,17 +93,18 @@ fn upsert_vehicle(vehicle: &Vehicle) -> Statement {
 }
 
 fn write_driver(driver: &Driver) -> Statement {
-    let DriverProfile { name, rating, vehicle } = &driver.profile;
+    let DriverProfile { name, rating, phone, tax_number, vehicle } = &driver.profile;
     let sql = if driver.version == 1 {
         "INSERT INTO drivers (id, version, name, rating, vehicle_id, retired, online, last_ride, since, offers_answered,
-           offers_accepted)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+           offers_accepted, phone, tax_number, approval, stars, ratings, balance, online_plate, search_text)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)"
     } else {
         "UPDATE drivers SET version = $2, name = $3, rating = $4, vehicle_id = $5, retired = $6, online = $7,
-           last_ride = $8, since = $9, offers_answered = $10, offers_accepted = $11
+           last_ride = $8, since = $9, offers_answered = $10, offers_accepted = $11, phone = $12, tax_number = $13,
+           approval = $14, stars = $15, ratings = $16, balance = $17, online_plate = $18, search_text = $19
          WHERE id = $1 AND version + 1 = $2"
     };
-    let parameters: [&dyn ToValue; 11] = [
+    let parameters: [&dyn ToValue; 19] = [
         &driver.id,
         &driver.version,
         name,
@@ -109,6 +116,14 @@ fn write_driver(driver: &Driver) -> Statement {
         &driver.since,
         &driver.offers_answered,
         &driver.offers_accepted,
+        phone,
+        tax_number,
+        &driver.approval,
+        &driver.stars,
+        &driver.ratings,
+        &driver.balance,
+        &driver.online_plate(),
+        &search_text(driver),
     ];
     Statement::new(sql, &parameters).conditional()
 }

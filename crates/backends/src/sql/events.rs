@@ -6,9 +6,17 @@ use pothik_units::RideId;
 
 use super::{Row, Statement};
 
+/// What [`decode`] reads after a cursor.
+macro_rules! columns {
+    () => {
+        "kind, at, ride_id, sequence, status, offer_id, driver_id, driver_version, company_id, settlement_id, amount"
+    };
+}
+pub(super) use columns;
+
 macro_rules! select_events {
     ($cursor:literal, $rest:literal) => {
-        concat!("SELECT ", $cursor, ", kind, at, ride_id, sequence, status, offer_id, driver_id, driver_version FROM events ", $rest)
+        concat!("SELECT ", $cursor, ", ", columns!(), " FROM events ", $rest)
     };
 }
 
@@ -42,6 +50,9 @@ pub(super) fn decode(mut row: Row) -> StoreResult<Placed> {
         offer: row.take()?,
         driver: row.take()?,
         driver_version: row.take()?,
+        company: row.take()?,
+        settlement: row.take()?,
+        amount: row.take()?,
     };
     Ok(Placed { cursor, event })
 }
@@ -49,11 +60,23 @@ pub(super) fn decode(mut row: Row) -> StoreResult<Placed> {
 pub(super) fn insert(event: &Event) -> Statement {
     let ride = event.ride.as_ref();
     Statement::new(
-        "INSERT INTO events (kind, at, ride_id, sequence, status, offer_id, driver_id, driver_version)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        concat!(
+            "INSERT INTO events (",
+            columns!(),
+            ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+        ),
         &[
-            &event.kind, &event.at, &ride.map(|mark| &mark.id), &ride.map(|mark| mark.sequence),
-            &ride.map(|mark| mark.status), &event.offer, &event.driver, &event.driver_version,
+            &event.kind,
+            &event.at,
+            &ride.map(|mark| &mark.id),
+            &ride.map(|mark| mark.sequence),
+            &ride.map(|mark| mark.status),
+            &event.offer,
+            &event.driver,
+            &event.driver_version,
+            &event.company,
+            &event.settlement,
+            &event.amount,
         ],
     )
 }

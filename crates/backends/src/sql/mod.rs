@@ -1,11 +1,17 @@
 //! The stores in SQL that SQLite and PostgreSQL both accept, so each statement is written once.
 
 mod accounts;
+mod belongings;
+mod books;
 mod closures;
+mod deliveries;
 mod drivers;
+mod editions;
 mod events;
 mod leases;
 mod quotes;
+mod records;
+mod ride_writes;
 mod rides;
 mod store;
 mod trips;

@@ -3,7 +3,7 @@ use pothik_rides::Quote;
 
 use super::{Json, Row, Statement, rides};
 
-pub(super) const BY_ID: &str = "SELECT id, rider_id, vehicle_class, seats, attributes, stops, price, expires_at FROM quotes WHERE id = $1";
+pub(super) const BY_ID: &str = "SELECT id, rider_id, vehicle_class, seats, attributes, stops, pickup_at, price, expires_at FROM quotes WHERE id = $1";
 
 pub(super) fn decode(mut row: Row) -> StoreResult<Quote> {
     Ok(Quote {
@@ -11,6 +11,7 @@ pub(super) fn decode(mut row: Row) -> StoreResult<Quote> {
         rider: row.take()?,
         needs: rides::take_needs(&mut row)?,
         stops: row.take_json()?,
+        pickup_at: row.take()?,
         price: row.take_json()?,
         expires_at: row.take()?,
     })
@@ -18,11 +19,11 @@ pub(super) fn decode(mut row: Row) -> StoreResult<Quote> {
 
 pub(super) fn insert(quote: &Quote) -> Statement {
     Statement::new(
-        "INSERT INTO quotes (id, rider_id, vehicle_class, seats, attributes, stops, price, expires_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        "INSERT INTO quotes (id, rider_id, vehicle_class, seats, attributes, stops, pickup_at, price, expires_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
         &[
             &quote.id, &quote.rider, &quote.needs.vehicle, &quote.needs.seats, &Json(&quote.needs.attributes),
-            &Json(&quote.stops), &Json(&quote.price), &quote.expires_at,
+            &Json(&quote.stops), &quote.pickup_at, &Json(&quote.price), &quote.expires_at,
         ],
     )
 }

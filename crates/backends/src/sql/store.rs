@@ -1,13 +1,17 @@
 use async_trait::async_trait;
 use pothik_city::ports::{
-    Answer, Change, CommitError, DispatchRecord, Document, Placed, Store, StoreError, StoreResult,
+    Answer, BookStore, Change, CommitError, DeliveryStore, DispatchRecord, Document, EditionStore,
+    Placed, RecordStore, Store, StoreResult,
 };
-use pothik_rides::{Driver, Event, Quote, Ride, RideStatus};
-use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
+use pothik_rides::{Driver, Event, Quote, Ride, RideStatus, Transfer};
+use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp};
 
 use super::drivers::{self, select_drivers};
 use super::rides::{self, select_rides};
-use super::{Database, FromValue, Json, Row, SqlError, Statement, ToValue, events, quotes};
+use super::{
+    Database, FromValue, Json, Row, SqlError, Statement, ToValue, books, editions, events, quotes,
+    ride_writes,
+};
 
 const PUT_DOCUMENT: &str =
     "INSERT INTO documents (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = $2";
@@ -36,10 +40,16 @@ fn statements_of<D: Database>(change: &Change) -> Vec<Statement> {
     if let Some(lease) = change.lease {
         statements.push(Statement::new(D::HOLD_LEASE, &[&lease]).conditional());
     }
-    change.outcome.rides.iter().for_each(|ride| rides::write_ride(ride, &mut statements));
+    for ride in &change.outcome.rides {
+        ride_writes::write_ride(ride, &change.outcome.events, &mut statements);
+    }
     drivers::write_drivers(&change.outcome.drivers, &mut statements);
-    rides::write_offers_and_assignments(&change.outcome.rides, &mut statements);
+    ride_writes::write_offers_and_assignments(&change.outcome.rides, &mut statements);
     statements.extend(change.outcome.events.iter().map(events::insert));
+    let postings = change.outcome.transfers.iter().flat_map(Transfer::postings);
+    statements.extend(postings.map(|posting| books::insert_posting(&posting)));
+    change.company.iter().for_each(|company| books::write_company(company, &mut statements));
+    statements.extend(change.editions.iter().map(editions::insert));
     statements.extend(change.quote.iter().map(quotes::insert));
     if let Some(Answer { caller, key, fingerprint, at, result }) = &change.answer {
         let sql = "INSERT INTO answers (caller, key, fingerprint, at, result) VALUES ($1, $2, $3, $4, $5)";
@@ -57,6 +67,22 @@ fn statements_of<D: Database>(change: &Change) -> Vec<Statement> {
 
 #[async_trait]
 impl<D: Database> Store for SqlStore<D> {
+    fn books(&self) -> &dyn BookStore {
+        self
+    }
+
+    fn editions(&self) -> &dyn EditionStore {
+        self
+    }
+
+    fn records(&self) -> &dyn RecordStore {
+        self
+    }
+
+    fn deliveries(&self) -> Option<&dyn DeliveryStore> {
+        Some(self)
+    }
+
     async fn commit(&self, change: &Change) -> Result<(), CommitError> {
         match self.database.write(statements_of::<D>(change)).await {
             Ok(_) => Ok(()),
@@ -95,23 +121,6 @@ impl<D: Database> Store for SqlStore<D> {
         self.read_rides(statements).await
     }
 
-    async fn rides_of(
-        &self,
-        rider: &RiderId,
-        before: Option<(Timestamp, &RideId)>,
-        limit: u32,
-    ) -> StoreResult<Vec<Ride>> {
-        let (booked_at, id) = before.map_or((Timestamp::MAX, ""), |(at, id)| (at, id.as_str()));
-        let statements = select_rides!(
-            "SELECT id FROM rides WHERE rider_id = $1 AND (booked_at, id) < ($2, $3) ORDER BY booked_at DESC, id DESC LIMIT $4",
-            &[rider, &booked_at, &id, &limit]
-        );
-        let mut rides = self.read_rides(statements).await?;
-        rides.sort_by_key(|ride| ride.booked_at);
-        rides.reverse();
-        Ok(rides)
-    }
-
     async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>> {
         self.read_rides(select_rides!(
             "SELECT id FROM rides WHERE awaits_offer = 1 ORDER BY id LIMIT $1",
@@ -126,7 +135,10 @@ impl<D: Database> Store for SqlStore<D> {
     }
 
     async fn active_ride_of(&self, rider: &RiderId) -> StoreResult<Option<RideId>> {
-        self.look_up("SELECT id FROM rides WHERE rider_id = $1 AND is_active = 1", rider).await
+        let sql = "SELECT id, 0 AS is_ahead FROM rides WHERE rider_id = $1 AND is_active = 1 AND pickup_at IS NULL
+            UNION ALL SELECT id, 1 FROM rides WHERE rider_id = $1 AND pickup_at IS NOT NULL AND ended_at IS NULL AND status <> 'REQUESTED'
+            ORDER BY is_ahead, id";
+        self.look_up(sql, rider).await
     }
 
     async fn ride_of_offer(&self, offer: &OfferId) -> StoreResult<Option<RideId>> {
@@ -213,24 +225,6 @@ impl<D: Database> Store for SqlStore<D> {
             .read_one(Statement::new(events::FEED_END, &[]), Row::first)
             .await?
             .unwrap_or(0))
-    }
-
-    async fn tariff_version(
-        &self,
-        vehicle: &VehicleClass,
-        tariff_json: &str,
-        now: Timestamp,
-    ) -> StoreResult<u32> {
-        let add_if_changed = "INSERT INTO tariffs (vehicle_class, version, tariff, since)
-            SELECT $1, (SELECT COUNT(*) + 1 FROM tariffs WHERE vehicle_class = $1), $2, $3
-            WHERE $2 IS DISTINCT FROM (SELECT tariff FROM tariffs WHERE vehicle_class = $1 ORDER BY version DESC LIMIT 1)";
-        let statements = vec![
-            Statement::new(add_if_changed, &[vehicle, &tariff_json, &now]),
-            Statement::new("SELECT MAX(version) FROM tariffs WHERE vehicle_class = $1", &[vehicle]),
-        ];
-        let latest =
-            self.database.write_in_turn("tariffs", statements).await?.into_iter().flatten().next();
-        latest.ok_or_else(|| StoreError::Corrupt("a tariff was not stored".into()))?.first()
     }
 
     async fn document(&self, name: &str) -> StoreResult<Option<Vec<u8>>> {

@@ -3,13 +3,14 @@
 use std::any::type_name;
 use std::time::Duration;
 
-use pothik_city::ports::{StoreError, StoreResult};
+use pothik_city::ports::{DeliveryState, StoreError, StoreResult};
 use pothik_rides::{
-    AssignmentEnd, CancelledBy, EventKind, OfferState, PaymentMethod, PaymentStatus, RideStatus,
-    Slot,
+    Approval, AssignmentEnd, Book, CancelledBy, Channel, EntryKind, EventKind, OfferState,
+    PaymentMethod, PaymentStatus, RideStatus, Risk, Slot,
 };
 use pothik_units::{
-    CityId, DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass, VehicleId,
+    CityId, CompanyId, DriverId, OfferId, Phone, QuoteId, RideId, RiderId, SettlementId, Timestamp,
+    VehicleClass, VehicleId,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -114,6 +115,7 @@ macro_rules! stored_as {
 }
 
 stored_as!(Integer, |own| (*own).into(), |stored| stored.try_into().ok(), u8, u32, i32);
+stored_as!(Integer, |own| *own, |stored| Some(stored), i64);
 stored_as!(
     Integer,
     |own| (*own).try_into().unwrap_or(i64::MAX),
@@ -136,6 +138,9 @@ stored_as!(
     |own| own.to_string(),
     |stored| stored.parse().ok(),
     CityId,
+    CompanyId,
+    Phone,
+    SettlementId,
     DriverId,
     OfferId,
     QuoteId,
@@ -143,6 +148,12 @@ stored_as!(
     RiderId,
     VehicleClass,
     VehicleId,
+    Approval,
+    Book,
+    Channel,
+    DeliveryState,
+    EntryKind,
+    Risk,
     AssignmentEnd,
     CancelledBy,
     EventKind,

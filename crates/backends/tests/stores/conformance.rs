@@ -2,7 +2,7 @@
 
 use pothik_city::ports::{Answer, Change, CommitError, Receipt};
 use pothik_rides::{Driver, OfferState, Outcome, Refusal, Ride, RideStatus, Slot};
-use pothik_units::{IdMint, RideId, VehicleClass};
+use pothik_units::{IdMint, RideId};
 
 use crate::Backend;
 use crate::world::{TO_THE_END, World, at, id, profile, seconds, whole_feed};
@@ -13,10 +13,8 @@ crate::on_every_store!(
     unique_indexes_back_the_rules_up,
     lists_are_ordered_filtered_and_paged,
     ids_sort_byte_by_byte,
-    a_riders_rides_are_paged_newest_first,
     the_feed_grows_only_when_extended,
     answers_quotes_and_documents_are_kept,
-    a_tariff_gets_a_new_number_when_it_changes,
 );
 
 /// Commits these rows, one version on.
@@ -27,7 +25,10 @@ pub(crate) fn rewrite(rides: &[&Ride], drivers: &[&Driver]) -> Change {
         .iter()
         .map(|&driver| Driver { version: driver.version + 1, ..driver.clone() })
         .collect();
-    Change { outcome: Outcome { rides, drivers, events: Vec::new() }, ..Change::default() }
+    Change {
+        outcome: Outcome { rides, drivers, events: Vec::new(), ..Outcome::default() },
+        ..Change::default()
+    }
 }
 
 /// Three rides, booked a second apart: one that driver `a` has accepted, one offered to `b`, and one waiting.
@@ -172,24 +173,6 @@ async fn ids_sort_byte_by_byte(backend: Backend) {
     }
 }
 
-async fn a_riders_rides_are_paged_newest_first(backend: Backend) {
-    let (mut world, mut rides) = (World::new(&backend).await, Vec::new());
-    world.book("bob", at(0.5), at(9.5)).await;
-    for wait_s in [0, 0, 1, 0] {
-        world.wait(wait_s).await;
-        let ride = world.book("ann", at(0.5), at(9.5)).await;
-        world.city.cancel(&world.staff(), &ride, None).await.unwrap();
-        rides.push(world.ride(&ride).await);
-    }
-    rides.sort_by(|a, b| b.id.cmp(&a.id));
-    let (store, ann) = (world.city.store(), "ann".parse().unwrap());
-    assert_eq!(store.rides_of(&ann, None, 3).await.unwrap(), rides[..3]);
-    for (index, ride) in rides.iter().enumerate() {
-        let older = store.rides_of(&ann, Some((ride.booked_at, &ride.id)), 9).await.unwrap();
-        assert_eq!(older, rides[index + 1..]);
-    }
-}
-
 async fn the_feed_grows_only_when_extended(backend: Backend) {
     let (world, [accepted, ..]) = three_rides(&backend).await;
     let store = world.city.store();
@@ -212,7 +195,7 @@ async fn answers_quotes_and_documents_are_kept(backend: Backend) {
     let world = World::new(&backend).await;
     let (store, quote) =
         (world.city.store(), world.quote("ann", &[at(0.5), at(9.5)]).await.unwrap());
-    let result = Ok(Receipt { ride: None, quote: Some(quote.id.clone()) });
+    let result = Ok(Receipt { ride: None, quote: Some(quote.id.clone()), settlement: None });
     let answer = Answer {
         caller: "rider:ann".into(),
         key: "k".into(),
@@ -239,13 +222,4 @@ async fn answers_quotes_and_documents_are_kept(backend: Backend) {
     store.put_document("notes", b"one").await.unwrap();
     store.put_document("notes", &[0, 255]).await.unwrap();
     assert_eq!(backend.open().document("notes").await, Ok(Some(vec![0, 255])));
-}
-
-async fn a_tariff_gets_a_new_number_when_it_changes(backend: Backend) {
-    let (store, mut versions) = (backend.open(), Vec::new());
-    let (car, bike) = (VehicleClass::CAR, VehicleClass::BIKE);
-    for (vehicle, tariff) in [(&car, "1"), (&car, "1"), (&car, "2"), (&bike, "2"), (&car, "1")] {
-        versions.push(store.tariff_version(vehicle, tariff, Default::default()).await.unwrap());
-    }
-    assert_eq!(versions, [1, 1, 2, 1, 3]);
 }

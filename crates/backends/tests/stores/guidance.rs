@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use pothik_city::ports::Topic;
 use pothik_city::{CityError, CitySetup, QuoteRequest};
 use pothik_dispatch::Zones;
-use pothik_rides::{Needs, PaymentMethod, Surge};
+use pothik_rides::{Needs, Payment, Surge};
 use pothik_units::VehicleClass;
 
 use crate::Backend;
@@ -62,8 +62,7 @@ async fn surge_is_fixed_by_the_quote_and_its_switch_acts_at_once(backend: Backen
     other_node.city.switch_surge(false).await.unwrap();
     assert_eq!(world.quote("ann", &stops).await.unwrap().price, calm.price);
     assert_eq!(world.city.surge_cells().await.unwrap().len(), 0);
-    let booked =
-        world.city.book(&world.rider("ann"), &surged.id, PaymentMethod::Cash).await.unwrap();
+    let booked = world.city.book(&world.rider("ann"), &surged.id, Payment::Cash).await.unwrap();
     assert_eq!(world.ride(&booked.receipt.ride.unwrap().id).await.price, surged.price);
     other_node.city.switch_surge(true).await.unwrap();
     assert_eq!(world.quote("bob", &stops).await.unwrap().price, surged.price);
@@ -74,12 +73,15 @@ async fn a_crowd_is_told_to_wait_and_may_then_book(backend: Backend) {
     setup.dispatch.backlog_limit = 30;
     let mut world = World::open(backend.open(), setup).await;
     gather_crowd(&mut world).await;
-    let request =
-        QuoteRequest { stops: vec![at(0.5), at(9.5)], needs: Needs::any(VehicleClass::CAR) };
+    let request = QuoteRequest {
+        pickup_at: None,
+        stops: vec![at(0.5), at(9.5)],
+        needs: Needs::any(VehicleClass::CAR),
+    };
     let quoted = world.city.quote(&world.rider("ann"), request).await.unwrap();
     let wait = quoted.backlog_wait.unwrap();
     let book = async |world: &World| {
-        world.city.book(&world.rider("ann"), &quoted.quote.id, PaymentMethod::Cash).await
+        world.city.book(&world.rider("ann"), &quoted.quote.id, Payment::Cash).await
     };
     assert_eq!(book(&world).await, Err(CityError::Backlogged { wait }));
     world.book("elsewhere", at(10.5), at(0.5)).await;

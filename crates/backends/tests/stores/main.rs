@@ -2,17 +2,25 @@
 #![cfg(test)]
 
 mod accounts;
+mod ahead;
 mod back_to_back;
 mod backend;
+mod cards;
+mod changes;
 mod conformance;
 mod guidance;
+mod history;
+mod issuer;
 mod leases;
 mod many_writers;
 mod meddler;
+mod money;
 mod offers;
+mod people;
 mod ports;
 mod positions;
 mod postgres;
+mod price_list;
 mod races;
 mod random_histories;
 mod retries;

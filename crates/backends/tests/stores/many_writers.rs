@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use futures_util::future::{join, join_all};
+use pothik_backends::in_process_ports;
+use pothik_city::City;
 use pothik_city::ports::{Change, Store};
 use pothik_rides::{Event, EventKind, Outcome};
 use pothik_units::{Timestamp, VehicleClass};
 
 use crate::Backend;
+use crate::world::setup;
 
 crate::on_every_store!(
     every_relay_sees_every_event_once_and_in_one_order,
@@ -18,7 +21,17 @@ crate::on_every_store!(
 /// One event, which its time tells from others.
 pub(crate) fn event(number: i64) -> Change {
     let (kind, at) = (EventKind::Booked, Timestamp::from_unix_ms(number));
-    let event = Event { kind, at, ride: None, offer: None, driver: None, driver_version: None };
+    let event = Event {
+        kind,
+        at,
+        ride: None,
+        offer: None,
+        driver: None,
+        driver_version: None,
+        company: None,
+        settlement: None,
+        amount: None,
+    };
     Change { outcome: Outcome { events: vec![event], ..Outcome::default() }, ..Change::default() }
 }
 
@@ -50,10 +63,15 @@ async fn every_relay_sees_every_event_once_and_in_one_order(backend: Backend) {
 }
 
 async fn nodes_that_start_together_agree_on_a_tariffs_number(backend: Backend) {
-    let (nodes, car) = ([(); 4].map(|()| backend.open()), VehicleClass::CAR);
+    let stores = [(); 4].map(|()| backend.open());
     for version in 1..=20 {
-        let tariff = version.to_string();
-        let starts = nodes.iter().map(|store| store.tariff_version(&car, &tariff, Timestamp::MIN));
-        assert_eq!(join_all(starts).await, vec![Ok(version); 4]);
+        let mut setup = setup();
+        setup.tariffs.values_mut().for_each(|tariff| tariff.base = version.into());
+        let starts = stores.iter().map(|store| {
+            City::open(setup.clone(), in_process_ports(store.clone()), Timestamp::MIN)
+        });
+        for city in join_all(starts).await {
+            assert_eq!(city.unwrap().price_list().tariffs[&VehicleClass::CAR].0, version);
+        }
     }
 }

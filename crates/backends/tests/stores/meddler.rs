@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use pothik_city::ports::*;
 use pothik_rides::{Driver, Event, Quote, Ride, RideStatus};
 use pothik_traffic::Closure;
-use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
+use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp};
 use tokio::sync::Barrier;
 use tokio::time::timeout;
 
@@ -62,6 +62,22 @@ macro_rules! forward {
 
 forward! {
     Store {
+        fn books(&self) -> &dyn BookStore {
+            self.store.books()
+        }
+
+        fn editions(&self) -> &dyn EditionStore {
+            self.store.editions()
+        }
+
+        fn records(&self) -> &dyn RecordStore {
+            self.store.records()
+        }
+
+        fn deliveries(&self) -> Option<&dyn DeliveryStore> {
+            self.store.deliveries()
+        }
+
         async fn commit(&self, change: &Change) -> Result<(), CommitError> {
             let mischief = self.next_commits.lock().pop();
             match mischief {
@@ -89,7 +105,6 @@ forward! {
     ride(id: &RideId) -> Option<Ride>;
     rides(after: Option<&RideId>, limit: u32) -> Vec<Ride>;
     active_rides(status: Option<RideStatus>, after: Option<&RideId>, limit: u32) -> Vec<Ride>;
-    rides_of(rider: &RiderId, before: Option<(Timestamp, &RideId)>, limit: u32) -> Vec<Ride>;
     rides_due(now: Timestamp, limit: u32) -> Vec<RideId>;
     active_ride_of(rider: &RiderId) -> Option<RideId>;
     ride_of_offer(offer: &OfferId) -> Option<RideId>;
@@ -104,7 +119,6 @@ forward! {
     extend_feed(limit: u32) -> ();
     feed(after_cursor: u64, limit: u32) -> Vec<Placed>;
     feed_end() -> u64;
-    tariff_version(vehicle: &VehicleClass, tariff_json: &str, now: Timestamp) -> u32;
     document(name: &str) -> Option<Vec<u8>>;
     put_document(name: &str, body: &[u8]) -> ();
 }

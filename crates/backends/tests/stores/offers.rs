@@ -74,7 +74,10 @@ async fn the_search_ends_in_no_driver(backend: Backend) {
     assert_eq!(world.status(&ride).await, RideStatus::Matching);
     world.wait(1).await;
     let ended = world.ride(&ride).await;
-    assert_eq!((ended.status, ended.payment_status), (RideStatus::NoDriver, PaymentStatus::NotDue));
+    assert_eq!(
+        (ended.status, ended.payment_status()),
+        (RideStatus::NoDriver, PaymentStatus::NotDue)
+    );
     world.book("ann", at(0.5), at(9.5)).await;
     world.assert_sound().await;
 }

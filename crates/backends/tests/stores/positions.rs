@@ -68,7 +68,12 @@ async fn a_trip_finished_offline_gets_its_fixes_ten_minutes_later(backend: Backe
     for (step, after_s) in TO_THE_END.into_iter().zip([10, 20, 100]) {
         world
             .city
-            .advance(&world.driver("dev"), &ride, step, Some(start + seconds(after_s)))
+            .advance(
+                &world.driver("dev"),
+                &ride,
+                step,
+                pothik_rides::StepFacts::taken_at(start + seconds(after_s)),
+            )
             .await
             .unwrap();
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::future::{join, join_all};
 use pothik_city::{CityResult, CitySetup, Done};
 use pothik_dispatch::{Offering, Policy};
-use pothik_rides::{OfferState, PaymentMethod, Refusal, RideStatus, Step};
+use pothik_rides::{OfferState, Payment, Refusal, RideStatus, Step};
 use pothik_units::DriverState;
 
 use crate::Backend;
@@ -283,8 +283,8 @@ async fn a_rider_books_two_quotes_at_once(backend: Backend) {
         (&pair, pair.one.rider("ann"), [at(0.5), at(9.5)]);
     let quotes =
         [one.quote("ann", &stops).await.unwrap(), other.quote("ann", &stops).await.unwrap()];
-    let first = one.city.book(&rider, &quotes[0].id, PaymentMethod::Cash);
-    let second = other.city.book(&rider, &quotes[1].id, PaymentMethod::Cash);
+    let first = one.city.book(&rider, &quotes[0].id, Payment::Cash);
+    let second = other.city.book(&rider, &quotes[1].id, Payment::Cash);
     let (booked, refused) = match pair.race(false, first, second).await {
         (Ok(booked), refused) | (refused, Ok(booked)) => (booked, refused),
         neither => panic!("{neither:?}"),

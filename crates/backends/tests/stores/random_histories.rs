@@ -3,19 +3,218 @@
 use std::collections::BTreeSet;
 
 use futures_util::future::join_all;
-use pothik_city::CityError;
+use pothik_city::ports::CardReference;
+use pothik_city::{Call, CityError, CityResult, Done, EditRequest, Hail};
 use pothik_dispatch::Offering;
-use pothik_rides::{EventKind, Ride, Step};
-use pothik_units::DriverState;
+use pothik_rides::{
+    Account, Approval, Booking, ChargeProgress, ChargeState, Command, Company, Contact, Details,
+    Edit, EventKind, Payment, Rating, Receiver, RefundState, Ride, Settlement, StartCode, Step,
+    StepFacts, Tender,
+};
+use pothik_units::{DriverState, RideId};
+use serde_json::json;
 use strum::VariantArray;
 
 use crate::Backend;
-use crate::world::{TO_THE_END, World, at, id, profile, setup, whole_feed};
+use crate::history::assert_searches_agree_with_the_rides;
+use crate::issuer::{Fault, Issuer, card};
+use crate::world::{TO_THE_END, World, at, id, profile, seconds, whole_feed};
 
 crate::on_every_store!(no_order_of_commands_breaks_an_invariant);
 
 const DRIVERS: [&str; 4] = ["a", "b", "c", "d"];
 const RIDERS: [&str; 6] = ["ann", "bob", "cal", "dia", "eve", "fay"];
+
+fn owner(world: &World, ride: &Ride) -> Call {
+    ride.rider.as_ref().map_or_else(|| world.staff(), |rider| world.rider(rider.as_str()))
+}
+
+fn any_payment(random: &mut fastrand::Rng) -> Payment {
+    let on_account = Payment::Account("acme".parse().unwrap());
+    let ways = [
+        Payment::Cash,
+        Payment::External,
+        on_account,
+        card("good"),
+        card("good"),
+        card("good"),
+        card("declined"),
+        card("asks"),
+    ];
+    random.choice(ways).unwrap()
+}
+
+async fn book_any_way(
+    world: &World,
+    rider: &str,
+    random: &mut fastrand::Rng,
+) -> CityResult<RideId> {
+    let details = Details {
+        contact: Some(Contact {
+            name: rider.into(),
+            phone: format!("555010{}", random.u8(..3)).parse().ok(),
+        }),
+        start_code: (random.u8(..10) == 0)
+            .then(|| StartCode { code: "1234".into(), wrong_tries: 0 }),
+        ..Details::default()
+    };
+    let call = if random.u8(..5) == 0 { world.staff() } else { world.rider(rider) };
+    let pickup_at = (random.u8(..4) == 0).then(|| world.now + seconds(random.u64(200..1500)));
+    world.book_as(call, pickup_at, Booking { payment: any_payment(random), details }).await
+}
+
+/// What an operator's day adds to the steps of a ride. `rides` holds ended ones too.
+async fn send_any_business(world: &World, rides: &[Ride], mut random: fastrand::Rng) {
+    let Some(ride) = random.choice(rides) else { return };
+    let stranger = DRIVERS[random.usize(..DRIVERS.len())];
+    let holder = ride.driver().map_or(stranger, |driver| driver.as_str());
+    let call = if random.bool() { owner(world, ride) } else { world.driver(holder) };
+    let (caller, amount, ride_id) = (call.caller.clone(), random.i64(1..9000), ride.id.clone());
+    let (some_amount, receiver) = (
+        random.bool().then_some(amount),
+        if random.bool() { Receiver::Driver } else { Receiver::Firm },
+    );
+    let run = async |command| world.run(call.clone(), command).await;
+    let edit = async |request| world.city.edit(&world.staff(), &ride.id, &request).await;
+    let result: CityResult<Done> = match random.u8(..20) {
+        0 | 1 => run(Command::Claim { ride: ride_id, driver: id(stranger) }).await,
+        2 => run(Command::Unassign { ride: ride_id, seen_version: None }).await,
+        3 => {
+            edit(EditRequest { dropoff: Some(at(random.f64() * 10.0)), ..EditRequest::default() })
+                .await
+        }
+        4 => {
+            edit(EditRequest {
+                pickup_at: Some(world.now + seconds(random.u64(..900))),
+                ..EditRequest::default()
+            })
+            .await
+        }
+        5 => {
+            edit(EditRequest {
+                rest: Edit { payment: Some(any_payment(&mut random)), ..Edit::default() },
+                ..EditRequest::default()
+            })
+            .await
+        }
+        6 => run(Command::NoShow { ride: ride_id, caller }).await,
+        7 => run(Command::Say { ride: ride_id, caller, text: "here".into() }).await,
+        8 => {
+            run(Command::Rate { ride: ride_id, caller, rating: Rating { stars: 4, comment: None } })
+                .await
+        }
+        9 => run(Command::Tip { ride: ride_id, caller, amount }).await,
+        10 => {
+            run(Command::RecordTender {
+                ride: ride_id,
+                caller,
+                tender: Tender {
+                    is_cash: random.bool(),
+                    amount: some_amount,
+                    receiver,
+                    reference: None,
+                },
+            })
+            .await
+        }
+        11 => {
+            run(Command::PayByCard {
+                ride: ride_id,
+                caller,
+                card: card("good").card().unwrap().clone(),
+            })
+            .await
+        }
+        12 | 13 => {
+            run(Command::Refund {
+                ride: ride_id,
+                amount: some_amount,
+                from_driver: random.i64(0..amount) / 2,
+            })
+            .await
+        }
+        14 => run(Command::Repay { ride: ride_id }).await,
+        15 => {
+            run(Command::Finish {
+                ride: ride_id,
+                seen_version: None,
+                facts: StepFacts { is_left_unpaid: random.bool(), ..StepFacts::default() },
+            })
+            .await
+        }
+        16 => {
+            world
+                .city
+                .advance(
+                    &world.driver(holder),
+                    &ride.id,
+                    TO_THE_END[1],
+                    StepFacts { start_code: Some("0".into()), ..StepFacts::default() },
+                )
+                .await
+        }
+        17 => {
+            world
+                .city
+                .settle(
+                    &call,
+                    Settlement {
+                        with: Account::Driver(id(stranger)),
+                        paid_in: 2 * amount - 9001,
+                        reference: None,
+                    },
+                )
+                .await
+        }
+        18 => {
+            run(Command::SetApproval {
+                driver: id(stranger),
+                approval: if random.u8(..8) == 0 {
+                    Approval::Suspended
+                } else {
+                    Approval::Approved
+                },
+            })
+            .await
+        }
+        _ => {
+            world
+                .city
+                .hail(
+                    &world.driver(stranger),
+                    &id(stranger),
+                    &Hail { pickup: Some(at(2.5)), ..Hail::default() },
+                )
+                .await
+        }
+    };
+    assert!(matches!(result, Ok(_) | Err(CityError::Refused(_))), "{result:?}");
+}
+
+/// Faults for the next calls, a customer who answers their bank, and a refund that fails after all.
+async fn meddle_with_cards(world: &World, issuer: &Issuer, random: &mut fastrand::Rng) {
+    let mut changed = None;
+    {
+        let issued = &mut *issuer.0.lock();
+        let faults = [Fault::Unheard, Fault::AnswerLost, Fault::SpendsKey];
+        issued.faults.extend(faults.get(random.usize(..24)));
+        if let Some((reference, progress)) = issued.charges.iter_mut().find(|(_, progress)| {
+            **progress == ChargeProgress::NeedsCustomer && random.u8(..4) == 0
+        }) {
+            *progress = ChargeProgress::Held { capturable: 9000 };
+            changed = reference.parse::<CardReference>().ok();
+        } else if let Some((reference, _, state)) =
+            issued.refunds.iter_mut().step_by(2).find(|(.., state)| *state == RefundState::Done)
+        {
+            *state = RefundState::Failed;
+            changed = reference.parse().ok();
+        }
+    }
+    if let Some(reference) = changed {
+        world.city.look_at_card_again(reference, world.now).await.unwrap();
+    }
+    issuer.serve(world).await;
+}
 
 /// Mostly by the people whom a ride concerns, as they last saw it, so that most commands get past the first check.
 async fn send_any_command(world: &World, rides: &[Ride], mut random: fastrand::Rng) {
@@ -46,11 +245,7 @@ async fn send_any_command(world: &World, rides: &[Ride], mut random: fastrand::R
                 .await
         }
         (65..68, Some(ride), _) => {
-            let callers = [
-                world.driver(holder),
-                world.rider(ride.rider.as_ref().unwrap().as_str()),
-                world.staff(),
-            ];
+            let callers = [world.driver(holder), owner(world, ride), world.staff()];
             city.cancel(&callers[random.usize(..3)], &ride.id, None).await
         }
         (68..72, Some(ride), _) => city.assign(&world.staff(), &ride.id, &id(stranger), None).await,
@@ -65,7 +260,12 @@ async fn send_any_command(world: &World, rides: &[Ride], mut random: fastrand::R
         (81..89, ..) => city.go_online(&world.driver(stranger), &id(stranger)).await,
         _ => {
             let stops: Vec<_> = (0..random.usize(2..4)).map(|_| at(random.f64() * 5.0)).collect();
-            let booked = world.try_to_book(RIDERS[random.usize(..RIDERS.len())], &stops).await;
+            let rider = RIDERS[random.usize(..RIDERS.len())];
+            let booked = if random.u8(..3) == 0 {
+                world.try_to_book(rider, &stops).await
+            } else {
+                book_any_way(world, rider, &mut random).await
+            };
             return assert!(matches!(booked, Ok(_) | Err(CityError::Refused(_))), "{booked:?}");
         }
     };
@@ -84,16 +284,42 @@ async fn assert_index_follows_store(world: &World) {
 }
 
 async fn no_order_of_commands_breaks_an_invariant(backend: Backend) {
-    let mut setup = setup();
-    (setup.dispatch.offering, setup.dispatch.rounds_before_broadcast) = (Offering::Fallback, 1);
-    let (mut world, mut random) =
-        (World::open(backend.open(), setup).await, fastrand::Rng::with_seed(7));
+    let tariff = json!({
+        "waiting_per_minute": 30, "free_waiting_s": 5, "cancellation_fee": 25, "free_cancellation_s": 3, "no_show_fee": 40, "no_show_after_s": 3,
+        "tax_percent": "7.5", "cash_rounding": 5, "commission_percent": "12.5", "commission_per_ride": 3,
+    });
+    let mut world = World::priced(&backend, tariff, |setup| {
+        (setup.dispatch.offering, setup.dispatch.rounds_before_broadcast) = (Offering::Fallback, 1)
+    })
+    .await;
+    let (issuer, mut random) = (Issuer::default(), fastrand::Rng::with_seed(7));
+    world.city.retire_driver(&world.staff(), &id("dev")).await.unwrap();
     for (name, blocks) in DRIVERS.into_iter().zip([0.5, 1.5, 3.5, 4.5]) {
         world.add_driver(name, at(blocks)).await;
     }
+    let riders = RIDERS.map(|rider| rider.parse().unwrap()).into();
+    let company = Company {
+        id: "acme".parse().unwrap(),
+        version: 0,
+        name: "Acme".into(),
+        address: None,
+        tax_number: None,
+        is_closed: false,
+        riders,
+    };
+    world.city.put_company(&world.staff(), &company, None).await.unwrap();
     for _ in 0..backend.rounds(1000, 300) {
-        let rides = world.city.store().active_rides(None, None, 99).await.unwrap();
-        join_all((0..6).map(|_| send_any_command(&world, &rides, random.fork()))).await;
+        let store = world.city.store();
+        let (active, latest) = (
+            store.active_rides(None, None, 99).await.unwrap(),
+            store.records().history(&Default::default(), None, 20).await.unwrap().rides,
+        );
+        let steps = join_all((0..5).map(|_| send_any_command(&world, &active, random.fork())));
+        tokio::join!(
+            steps,
+            join_all((0..3).map(|_| send_any_business(&world, &latest, random.fork())))
+        );
+        meddle_with_cards(&world, &issuer, &mut random).await;
         assert_index_follows_store(&world).await;
         world.wait(if random.u32(..25) == 0 { 200 } else { random.u64(..6) }).await;
         world.window().await;
@@ -101,12 +327,46 @@ async fn no_order_of_commands_breaks_an_invariant(backend: Backend) {
             world = world.successor(backend.open()).await;
         }
     }
+    // Once the faults stop, the books and the provider agree.
+    for _ in 0..12 {
+        issuer.0.lock().faults.clear();
+        issuer.forget_keys();
+        world.wait(3600).await;
+        issuer.serve(&world).await;
+    }
+    let captured: i64 = issuer
+        .progress()
+        .iter()
+        .filter_map(|it| if let ChargeProgress::Captured { amount } = it { *amount } else { None })
+        .sum();
+    let refunded: i64 = issuer
+        .0
+        .lock()
+        .refunds
+        .iter()
+        .filter(|(.., state)| *state == RefundState::Done)
+        .map(|(_, amount, _)| amount)
+        .sum();
+    assert_eq!(world.balance("cards").await, refunded - captured);
+    for ride in world.city.store().rides(None, u32::MAX).await.unwrap() {
+        assert!(ride.bill.paid <= ride.charged(), "{ride:?}");
+        assert!(
+            !ride.is_billed()
+                || ride.bill.charges.iter().all(|it| !matches!(it.state, ChargeState::Held { .. })),
+            "{ride:?}"
+        );
+    }
     world.assert_sound().await;
-    let events = whole_feed(world.city.store()).await;
-    let kinds: BTreeSet<_> = events.iter().map(|placed| placed.event.kind).collect();
-    assert_eq!(
-        Vec::from_iter(kinds),
-        EventKind::VARIANTS,
-        "the crowd should bring about every kind of event"
-    );
+    assert_searches_agree_with_the_rides(world.city.store(), &mut random).await;
+    // The store in memory makes no command wait, so only there is the run the same each time.
+    if let Backend::Memory(_) = backend {
+        let events = whole_feed(world.city.store()).await;
+        let kinds: BTreeSet<_> = events.iter().map(|placed| placed.event.kind).collect();
+        let missing: Vec<_> =
+            EventKind::VARIANTS.iter().filter(|kind| !kinds.contains(kind)).collect();
+        assert!(
+            missing.is_empty(),
+            "the crowd should bring about every kind of event, not all but {missing:?}"
+        );
+    }
 }

@@ -4,7 +4,7 @@ use futures_util::FutureExt;
 use futures_util::future::join_all;
 use pothik_city::ports::Topic;
 use pothik_city::{ANSWER_RETENTION, Call, CityError, Idempotency, QuoteRequest};
-use pothik_rides::{EventKind, Needs, PaymentMethod::Cash, Refusal, RideStatus};
+use pothik_rides::{EventKind, Needs, Payment::Cash, Refusal, RideStatus};
 use pothik_units::VehicleClass;
 
 use crate::Backend;
@@ -100,8 +100,11 @@ async fn a_refusal_is_replayed_too(backend: Backend) {
 
 async fn a_quote_is_replayed(backend: Backend) {
     let mut world = World::new(&backend).await;
-    let request =
-        QuoteRequest { stops: vec![at(0.5), at(9.5)], needs: Needs::any(VehicleClass::CAR) };
+    let request = QuoteRequest {
+        pickup_at: None,
+        stops: vec![at(0.5), at(9.5)],
+        needs: Needs::any(VehicleClass::CAR),
+    };
     let first = world
         .city
         .quote(&keyed(world.rider("ann"), "k", "quote"), request.clone())

@@ -131,7 +131,11 @@ async fn a_trip_uploaded_ten_minutes_late_is_measured_by_its_own_points(backend:
     let (ride, start) = (ride_east(&mut world).await, world.now + seconds(10));
     world.now = start + seconds(160 + 600);
     for (step, at) in TO_THE_END.into_iter().zip([start, start, start + seconds(160)]) {
-        world.city.advance(&world.driver("dev"), &ride, step, Some(at)).await.unwrap();
+        world
+            .city
+            .advance(&world.driver("dev"), &ride, step, pothik_rides::StepFacts::taken_at(at))
+            .await
+            .unwrap();
     }
     watch_for(&mut world, &mut watch, 6).await;
     assert_eq!(stored_m(&world, &ride).await, Some((800, 800)), "so far, the quickest route");

@@ -1,7 +1,7 @@
 //! Quotes, bookings, and the driver's steps to a paid ride.
 
 use pothik_city::{CityError, QuoteRequest};
-use pothik_rides::{EventKind, Needs, PaymentMethod, PaymentStatus, Refusal, RideStatus, Step};
+use pothik_rides::{EventKind, Needs, Payment, PaymentStatus, Refusal, RideStatus, Step};
 use pothik_units::{DriverState, VehicleClass};
 
 use crate::Backend;
@@ -47,7 +47,7 @@ async fn a_cash_ride_runs_from_quote_to_paid(backend: Backend) {
 
     let paid = world.ride(&ride).await;
     let duration_s = paid.price.duration.as_secs() as i64;
-    assert_eq!((paid.price.distance_m, paid.payment_status), (2000, PaymentStatus::Paid));
+    assert_eq!((paid.price.distance_m, paid.payment_status()), (2000, PaymentStatus::Paid));
     assert_eq!(paid.fare.unwrap().total().minor_units, 4000 + 2 * 1800 + 300 * duration_s / 60);
     let kinds: Vec<_> = world
         .city
@@ -73,7 +73,7 @@ async fn a_quote_belongs_to_its_rider_books_once_and_expires(backend: Backend) {
         world.quote("ann", &stops).await.unwrap().id,
     );
     let book = async |world: &World, rider, quote| {
-        world.city.book(&world.rider(rider), quote, PaymentMethod::Cash).await
+        world.city.book(&world.rider(rider), quote, Payment::Cash).await
     };
     assert_eq!(refusal(book(&world, "bob", &quote).await), Refusal::QuoteNotFound);
     let ride = book(&world, "ann", &quote).await.unwrap().receipt.ride.unwrap().id;
@@ -96,7 +96,7 @@ async fn a_quote_holds_across_a_change_of_tariff(backend: Backend) {
     let world = World::open(backend.open(), dearer).await;
     let after = world.quote("bob", &stops).await.unwrap();
     assert_eq!((before.price.tariff_version, after.price.tariff_version), (1, 2));
-    let done = world.city.book(&world.rider("ann"), &before.id, PaymentMethod::Cash).await.unwrap();
+    let done = world.city.book(&world.rider("ann"), &before.id, Payment::Cash).await.unwrap();
     assert_eq!(world.ride(&done.receipt.ride.unwrap().id).await.price, before.price);
 }
 
@@ -109,8 +109,11 @@ async fn a_quote_is_refused_where_no_ride_could_run(backend: Backend) {
         CityError::FarFromRoad { stop: "the drop-off", limit_m: 300.0 }
     );
     assert_eq!(error(&[at(5.0)]).await, CityError::StopCount);
-    let request =
-        QuoteRequest { stops: vec![at(1.0), at(5.0)], needs: Needs::any(VehicleClass::BIKE) };
+    let request = QuoteRequest {
+        pickup_at: None,
+        stops: vec![at(1.0), at(5.0)],
+        needs: Needs::any(VehicleClass::BIKE),
+    };
     let no_tariff = world.city.quote(&world.rider("ann"), request).await.unwrap_err();
     assert_eq!(no_tariff.to_string(), "this city has no vehicle class \"bike\": it has car");
 }
@@ -165,7 +168,16 @@ async fn steps_taken_offline_keep_their_times_within_bounds(backend: Backend) {
     let claimed =
         [accepted_at - seconds(3600), accepted_at + seconds(90), world.now + seconds(3600)];
     for (step, occurred_at) in TO_THE_END.into_iter().zip(claimed) {
-        world.city.advance(&world.driver("dev"), &ride, step, Some(occurred_at)).await.unwrap();
+        world
+            .city
+            .advance(
+                &world.driver("dev"),
+                &ride,
+                step,
+                pothik_rides::StepFacts::taken_at(occurred_at),
+            )
+            .await
+            .unwrap();
     }
     let ride = world.ride(&ride).await;
     assert_eq!(

@@ -38,6 +38,9 @@ fn with_events(ride: &Ride, driver: &str, steps: &[(EventKind, RideStatus)]) -> 
             offer: None,
             driver: Some(id(driver)),
             driver_version: None,
+            company: None,
+            settlement: None,
+            amount: None,
         };
         change.outcome.events.push(event);
     }

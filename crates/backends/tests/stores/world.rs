@@ -9,11 +9,12 @@ use pothik_city::ports::{Placed, Store};
 use pothik_city::{
     Call, City, CityDispatcher, CityError, CityResult, CitySetup, Done, QuoteRequest,
 };
+use pothik_dispatch::Zones;
 use pothik_fleet::{RawFix, Report};
 use pothik_geo::Position;
 use pothik_rides::{
-    Caller, DriverProfile, Needs, PaymentMethod, Quote, Refusal, Ride, RideStatus, Step, Tariff,
-    Vehicle,
+    Booking, Caller, Command, DriverProfile, Needs, Payment, Quote, Refusal, Ride, RideStatus,
+    Step, StepFacts, Tariff, Vehicle,
 };
 use pothik_roads::Roads;
 use pothik_roads::test_maps::StreetGrid;
@@ -56,7 +57,13 @@ pub(crate) async fn whole_feed(store: &dyn Store) -> Vec<Placed> {
 pub(crate) fn profile(name: &str) -> DriverProfile {
     let (id, plate) = (name.parse().unwrap(), format!("DHAKA {name}"));
     let vehicle = Vehicle { id, class: VehicleClass::CAR, plate, seats: 4, attributes: Vec::new() };
-    DriverProfile { name: name.to_uppercase(), rating: Some(4.5), vehicle }
+    DriverProfile {
+        name: name.to_uppercase(),
+        rating: Some(4.5),
+        phone: None,
+        tax_number: None,
+        vehicle,
+    }
 }
 
 pub(crate) fn fix(position: Position, taken: Timestamp) -> RawFix {
@@ -65,14 +72,14 @@ pub(crate) fn fix(position: Position, taken: Timestamp) -> RawFix {
 
 pub(crate) fn setup() -> CitySetup {
     static ROADS: LazyLock<Arc<Roads>> = LazyLock::new(|| Arc::new(grid().roads()));
-    let tariff =
-        Tariff { base: 40.into(), per_km: 18.into(), per_minute: 3.into(), minimum: 60.into() };
+    let tariff = Tariff::plain(40.into(), 18.into(), 3.into(), 60.into());
     CitySetup {
         id: "dhaka".parse().unwrap(),
         currency: "BDT".parse().unwrap(),
         time_zone: jiff::tz::TimeZone::UTC,
         tariffs: [(VehicleClass::CAR, tariff)].into(),
         rides: Default::default(),
+        payments: Default::default(),
         positions: Default::default(),
         dispatch: Default::default(),
         traffic: Default::default(),
@@ -157,13 +164,17 @@ impl World {
     }
 
     pub(crate) async fn quote(&self, rider: &str, stops: &[Position]) -> CityResult<Quote> {
-        let request = QuoteRequest { stops: stops.to_vec(), needs: Needs::any(VehicleClass::CAR) };
+        let request = QuoteRequest {
+            pickup_at: None,
+            stops: stops.to_vec(),
+            needs: Needs::any(VehicleClass::CAR),
+        };
         Ok(self.city.quote(&self.rider(rider), request).await?.quote)
     }
 
     pub(crate) async fn try_to_book(&self, rider: &str, stops: &[Position]) -> CityResult<RideId> {
         let quote = self.quote(rider, stops).await?;
-        let done = self.city.book(&self.rider(rider), &quote.id, PaymentMethod::Cash).await?;
+        let done = self.city.book(&self.rider(rider), &quote.id, Payment::Cash).await?;
         Ok(done.receipt.ride.unwrap().id)
     }
 
@@ -202,7 +213,7 @@ impl World {
     }
 
     pub(crate) async fn step(&self, name: &str, ride: &RideId, step: Step) -> CityResult<Done> {
-        self.city.advance(&self.driver(name), ride, step, None).await
+        self.city.advance(&self.driver(name), ride, step, StepFacts::default()).await
     }
 
     pub(crate) async fn steps(&self, name: &str, ride: &RideId, steps: &[Step]) {
@@ -224,7 +235,72 @@ impl World {
         ride
     }
 
+    pub(crate) async fn run(&self, call: Call, command: Command) -> CityResult<Done> {
+        self.city.run(&call, command).await
+    }
+
+    /// From block 0.5 to 5.5, which is 1 km.
+    pub(crate) async fn book_as(
+        &self,
+        call: Call,
+        pickup_at: Option<Timestamp>,
+        booking: impl Into<Booking>,
+    ) -> CityResult<RideId> {
+        let request = QuoteRequest {
+            stops: vec![at(0.5), at(5.5)],
+            needs: Needs::any(VehicleClass::CAR),
+            pickup_at,
+        };
+        let quote = self.city.quote(&call, request).await?.quote;
+        Ok(self.city.book(&call, &quote.id, booking).await?.receipt.ride.unwrap().id)
+    }
+
+    /// A ride of `ann` that the driver has been given by hand.
+    pub(crate) async fn assigned_ride(&self, name: &str, booking: impl Into<Booking>) -> RideId {
+        let ride = self.book_as(self.rider("ann"), None, booking).await.unwrap();
+        self.city.assign(&self.staff(), &ride, &id(name), None).await.unwrap();
+        ride
+    }
+
+    pub(crate) async fn balance(&self, account: &str) -> i64 {
+        self.city.store().books().balance(&account.parse().unwrap(), Timestamp::MAX).await.unwrap()
+    }
+
+    pub(crate) async fn total(&self, ride: &RideId) -> Option<i64> {
+        self.ride(ride).await.fare.map(|fare| fare.total().minor_units)
+    }
+
+    /// With driver `dev` at block 0.5, and these changes to a tariff of 100 and 20 a km.
+    pub(crate) async fn priced(
+        backend: &Backend,
+        changes: serde_json::Value,
+        adjust: impl FnOnce(&mut CitySetup),
+    ) -> Self {
+        let (mut setup, mut tariff) = (
+            setup(),
+            serde_json::json!({"base": 100, "per_km": 20, "per_minute": 0, "minimum": 0}),
+        );
+        tariff.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        setup.tariffs.insert(VehicleClass::CAR, serde_json::from_value(tariff).unwrap());
+        adjust(&mut setup);
+        let mut world = Self::open(backend.open(), setup).await;
+        world.add_driver("dev", at(0.5)).await;
+        world
+    }
+
     pub(crate) async fn assert_sound(&self) {
         assert_eq!(pothik_city::verify(self.city.store()).await.unwrap().breaches, []);
     }
+}
+
+/// Each named zone is the stretch of the street between two blocks.
+pub(crate) fn zones(stretches: &[(&str, f64, f64)]) -> Arc<Zones> {
+    let feature = |&(name, from, to): &(&str, f64, f64)| {
+        let ring = [(from, 0.5), (to, 0.5), (to, 1.5), (from, 1.5)]
+            .map(|(column, row)| grid().at(column, row));
+        let geometry = serde_json::json!({"type": "Polygon", "coordinates": [ring.map(|corner| [corner.lon(), corner.lat()])]});
+        serde_json::json!({"type": "Feature", "properties": {"name": name, "kind": "fare"}, "geometry": geometry})
+    };
+    let all = serde_json::json!({"type": "FeatureCollection", "features": stretches.iter().map(feature).collect::<Vec<_>>()});
+    Arc::new(Zones::from_geojson(&all.to_string()).unwrap())
 }

@@ -1,19 +1,34 @@
 //! The narrow traits behind which outside systems sit.
 
+mod books;
+mod cards;
 mod closure_store;
+mod deliveries;
+mod editions;
 mod lease_store;
 mod location_stream;
 mod push;
+mod records;
 mod shared_positions;
 mod store;
 mod trip_store;
 
 use std::sync::Arc;
 
+pub use books::{BookStore, LedgerCursor, Total};
+pub use cards::{
+    CardError, CardFace, CardProvider, CardReference, CardResult, ChargeReport, RefundReport,
+};
 pub use closure_store::ClosureStore;
+pub use deliveries::{Delivery, DeliveryState, DeliveryStore, Outlet};
+pub use editions::{CONFIG_AUTHOR, Edition, EditionStore};
 pub use lease_store::{Candidate, Candidates, LeaseStore};
 pub use location_stream::{LocationFeed, LocationStream, StreamedFix};
 pub use push::{Push, Topic, Wakeups};
+pub use records::{
+    RATED_RIDES, RecordStore, RideCursor, RideFilter, RidePage, RiderRecord, search_terms,
+    search_text,
+};
 pub use shared_positions::SharedPositions;
 pub use store::{
     Answer, Change, CommitError, DispatchRecord, Document, Placed, Receipt, RideReceipt, Store,

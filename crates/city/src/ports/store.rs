@@ -1,9 +1,12 @@
 use async_trait::async_trait;
-use pothik_rides::{Driver, Event, Outcome, Quote, Refusal, Ride, RideStatus};
-use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp, VehicleClass};
+use pothik_rides::{Company, Driver, Event, Outcome, Quote, Refusal, Ride, RideStatus};
+use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, SettlementId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{ClosureStore, LeaseStore, TripStore};
+use super::{
+    BookStore, ClosureStore, DeliveryStore, Edition, EditionStore, LeaseStore, RecordStore,
+    TripStore,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
@@ -32,6 +35,8 @@ pub struct Receipt {
     /// The ride that the command was about.
     pub ride: Option<RideReceipt>,
     pub quote: Option<QuoteId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settlement: Option<SettlementId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,7 +49,7 @@ pub struct RideReceipt {
 impl From<&Ride> for Receipt {
     fn from(ride: &Ride) -> Self {
         let ride = RideReceipt { id: ride.id.clone(), status: ride.status, version: ride.version };
-        Self { ride: Some(ride), quote: None }
+        Self { ride: Some(ride), ..Self::default() }
     }
 }
 
@@ -74,17 +79,29 @@ pub struct Document {
     pub body: Vec<u8>,
 }
 
-/// One transaction. A ride or driver at version 1 must be new; any other must follow the stored version.
+/// One transaction. A ride, driver or company at version 1 must be new; any other must follow the stored version.
 #[derive(Clone, Debug, Default)]
 pub struct Change {
     pub outcome: Outcome,
     pub quote: Option<Quote>,
+    pub company: Option<Company>,
+    pub editions: Vec<Edition>,
     /// Conflicts when the caller has used the key.
     pub answer: Option<Answer>,
     pub dispatch_record: Option<DispatchRecord>,
     pub document: Option<Document>,
     /// Fenced unless this is the latest lease.
     pub lease: Option<u64>,
+}
+
+impl Change {
+    /// Whether a command has nothing to store, its answer aside.
+    pub fn is_empty(&self) -> bool {
+        self.outcome.is_empty()
+            && self.quote.is_none()
+            && self.company.is_none()
+            && self.editions.is_empty()
+    }
 }
 
 /// An event with the cursor from which to read on.
@@ -97,9 +114,16 @@ pub struct Placed {
 /// One city's durable state. Each read sees one moment.
 ///
 /// Whatever it is asked to commit, a store refuses a second open offer, current ride or next ride for a driver,
-/// a second live assignment for a ride, a second active ride for a rider and a second ride for a quote.
+/// a second live assignment for a ride, a second ride for now for a rider, a second ride for a quote
+/// and a second driver online in a vehicle.
 #[async_trait]
 pub trait Store: LeaseStore + TripStore + ClosureStore + Send + Sync {
+    fn books(&self) -> &dyn BookStore;
+    fn editions(&self) -> &dyn EditionStore;
+    fn records(&self) -> &dyn RecordStore;
+    /// The simulator's store has none.
+    fn deliveries(&self) -> Option<&dyn DeliveryStore>;
+
     /// Returns once the change would survive a power cut.
     async fn commit(&self, change: &Change) -> Result<(), CommitError>;
 
@@ -113,17 +137,11 @@ pub trait Store: LeaseStore + TripStore + ClosureStore + Send + Sync {
         after: Option<&RideId>,
         limit: u32,
     ) -> StoreResult<Vec<Ride>>;
-    /// The rider's rides that come before one, newest first: by time of booking, then by id.
-    async fn rides_of(
-        &self,
-        rider: &RiderId,
-        before: Option<(Timestamp, &RideId)>,
-        limit: u32,
-    ) -> StoreResult<Vec<Ride>>;
     /// Rides in matching with no open offer, in id order.
     async fn rides_awaiting_offer(&self, limit: u32) -> StoreResult<Vec<Ride>>;
     /// Rides whose deadline is at or before `now`, earliest first.
     async fn rides_due(&self, now: Timestamp, limit: u32) -> StoreResult<Vec<RideId>>;
+    /// One that was booked for now comes before any that was booked ahead.
     async fn active_ride_of(&self, rider: &RiderId) -> StoreResult<Option<RideId>>;
     async fn ride_of_offer(&self, offer: &OfferId) -> StoreResult<Option<RideId>>;
     async fn ride_of_quote(&self, quote: &QuoteId) -> StoreResult<Option<RideId>>;
@@ -147,14 +165,6 @@ pub trait Store: LeaseStore + TripStore + ClosureStore + Send + Sync {
     async fn feed(&self, after_cursor: u64, limit: u32) -> StoreResult<Vec<Placed>>;
     /// The feed's last cursor, or 0.
     async fn feed_end(&self) -> StoreResult<u64>;
-
-    /// The number of this tariff: a new one, when it differs from the vehicle's latest.
-    async fn tariff_version(
-        &self,
-        vehicle: &VehicleClass,
-        tariff_json: &str,
-        now: Timestamp,
-    ) -> StoreResult<u32>;
 
     async fn document(&self, name: &str) -> StoreResult<Option<Vec<u8>>>;
     /// Not fenced: a dispatcher commits its documents in a [`Change`].

@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use pothik_geo::Position;
 use pothik_rides::{Ride, RideStatus};
+use pothik_roads::Router;
 use pothik_traffic::{FinishedTrip, PastTrip, TraceFix};
 use pothik_units::{RideId, Timestamp, VehicleClass};
 
@@ -66,6 +68,26 @@ pub async fn visit_own_trips(
 }
 
 impl City {
+    /// The metres that a running trip has come, and where to. `None` with no fixes to tell.
+    pub(crate) async fn driven_so_far(
+        &self,
+        router: &Router,
+        ride: &Ride,
+        now: Timestamp,
+    ) -> CityResult<Option<(u32, Position)>> {
+        let Some(started_at) = ride.started_at else { return Ok(None) };
+        let fixes = trace(self.store(), &ride.id, started_at..=now).await?;
+        let stops = &ride.stops[..ride.stops.len() - ride.stops_ahead().len()];
+        let driven =
+            FinishedTrip { stops, is_complete: false, started_at, ended_at: now, fixes: &fixes }
+                .driven_route(router);
+        Ok(driven
+            .shape
+            .last()
+            .filter(|_| fixes.len() >= 2)
+            .map(|car| (driven.distance_m.round() as u32, *car)))
+    }
+
     /// From the start of the trip to its end, by every fix stored so far. The stored route is
     /// returned as it is unless fixes have come since, so a newer map changes no past trip.
     pub async fn driven_route(&self, ride: &Ride) -> CityResult<TripRoute> {
@@ -78,7 +100,7 @@ impl City {
         {
             return Ok(stored);
         }
-        let is_complete = ride.status != RideStatus::Cancelled;
+        let is_complete = ride.status != RideStatus::Cancelled && ride.dropoff().is_some();
         let not_reached = if is_complete { 0 } else { ride.stops_ahead().len() };
         let stops = &ride.stops[..ride.stops.len() - not_reached];
         let trip = FinishedTrip { stops, is_complete, started_at, ended_at, fixes: &fixes };

@@ -1,5 +1,6 @@
 //! Checks a store against every invariant. It shares no code with the rules, and is safe while a server runs.
 
+mod books;
 mod ride;
 mod timeline;
 
@@ -23,6 +24,7 @@ pub struct Breach {
 pub struct Verification {
     pub rides: u64,
     pub events: u64,
+    pub postings: u64,
     /// The first thousand.
     pub breaches: Vec<Breach>,
 }
@@ -45,10 +47,17 @@ pub async fn verify(store: &dyn Store) -> StoreResult<Verification> {
         for ride in &page {
             verification.rides += 1;
             ride::check(ride, &store.events_of_ride(&ride.id, 0).await?, &mut verification);
+            books::check_ride(
+                ride,
+                store.books().postings_of(ride.id.as_str()).await?,
+                &mut verification,
+            );
         }
         let Some(ride) = page.pop() else { break };
         last_ride = Some(ride.id);
     }
+
+    books::check_ledger(store.books(), &mut verification).await?;
 
     let (mut timeline, mut cursor) = (Timeline::default(), 0);
     loop {
@@ -57,15 +66,23 @@ pub async fn verify(store: &dyn Store) -> StoreResult<Verification> {
         let page = store.feed(cursor, PAGE_ROWS).await?;
         for Placed { event, .. } in &page {
             verification.events += 1;
+            if let Some(id) = &event.settlement {
+                books::check_settlement(
+                    &store.books().postings_of(id.as_str()).await?,
+                    event.amount,
+                    &mut verification,
+                );
+            }
             let Some(mark) = &event.ride else { continue };
             let mut rider = None;
-            if event.kind == EventKind::Booked || !mark.status.is_active() {
+            if event.kind == EventKind::Booked || mark.status.has_ended() {
                 let ride = store.ride(&mark.id).await?;
                 let is_kept = ride.as_ref().is_some_and(|ride| ride.last_event >= mark.sequence);
                 verification.require(is_kept, "no_ride_is_lost", || {
                     format!("ride {} is missing, or behind its events", mark.id)
                 });
-                rider = ride.and_then(|ride| ride.rider);
+                // Rides booked ahead are exempt, and a ride never stops being one.
+                rider = ride.filter(|ride| ride.pickup_at.is_none()).and_then(|ride| ride.rider);
             }
             timeline.apply(event, mark, rider, &mut verification);
         }

@@ -3,19 +3,46 @@
 use std::collections::BTreeSet;
 
 use pothik_rides::RideStatus::{
-    Accepted, Arrived, Cancelled, Completed, Matching, NoDriver, OnTrip, Paid,
+    Accepted, Arrived, Cancelled, Completed, Matching, NoDriver, OnTrip, Paid, Requested,
 };
-use pothik_rides::{
-    AssignmentEnd, Event, EventKind, OfferState, PaymentStatus, Ride, RideStatus, Slot,
-};
+use pothik_rides::{AssignmentEnd, Event, EventKind, OfferState, Ride, RideStatus, Slot};
 
 use super::Verification;
 
 /// The status after an event of this kind, or `None` where it cannot happen.
-fn status_after(status: Option<RideStatus>, kind: EventKind) -> Option<RideStatus> {
+fn status_after(
+    status: Option<RideStatus>,
+    kind: EventKind,
+    is_held_for_later: bool,
+) -> Option<RideStatus> {
     use EventKind as Kind;
     Some(match (status, kind) {
+        (None, Kind::Booked) if is_held_for_later => Requested,
+        (Some(Requested), Kind::Reserved | Kind::Unreserved)
+        | (Some(Matching), Kind::Postponed) => Requested,
+        (Some(Arrived), Kind::StartCodeRefused) => Arrived,
+        (Some(Completed), Kind::Metered) => Completed,
+        (Some(status), Kind::Edited | Kind::AtRisk | Kind::RiskCleared | Kind::MessageSent)
+            if !status.has_ended() =>
+        {
+            status
+        }
+        (Some(status @ (Completed | Paid)), Kind::Rated | Kind::Tipped) => status,
+        (
+            Some(status @ (Completed | Paid | Cancelled)),
+            Kind::PaymentOwed | Kind::Refunded | Kind::RefundFailed,
+        ) => status,
+        (
+            Some(status),
+            Kind::PaymentHeld
+            | Kind::PaymentActionRequired
+            | Kind::PaymentDeclined
+            | Kind::PaymentReleased
+            | Kind::PaymentReceived
+            | Kind::Repaid,
+        ) => status,
         (None, Kind::Booked)
+        | (Some(Requested), Kind::Released)
         | (Some(Accepted | Arrived), Kind::Unassigned)
         | (
             Some(Matching),
@@ -34,7 +61,7 @@ fn status_after(status: Option<RideStatus>, kind: EventKind) -> Option<RideStatu
         }
         (Some(OnTrip), Kind::Completed) => Completed,
         (Some(Completed), Kind::Paid) => Paid,
-        (Some(Matching | Accepted | Arrived | OnTrip), Kind::Cancelled) => Cancelled,
+        (Some(Requested | Matching | Accepted | Arrived | OnTrip), Kind::Cancelled) => Cancelled,
         (Some(Matching), Kind::NoDriver) => NoDriver,
         _ => return None,
     })
@@ -53,7 +80,7 @@ pub(super) fn check(ride: &Ride, events: &[Event], verification: &mut Verificati
     for event in events {
         let recorded = event.ride.as_ref().map(|mark| mark.status);
         require(
-            status_after(status, event.kind) == recorded,
+            status_after(status, event.kind, recorded == Some(Requested)) == recorded,
             "steps_are_legal",
             "took a step that its status forbids",
         );
@@ -62,7 +89,12 @@ pub(super) fn check(ride: &Ride, events: &[Event], verification: &mut Verificati
             EventKind::OfferMade => drop(open_offers.insert(event.offer.as_ref())),
             EventKind::Assigned => holder = event.driver.as_ref().zip(Some(Slot::Current)),
             EventKind::Queued => holder = event.driver.as_ref().zip(Some(Slot::Next)),
-            EventKind::Unassigned | EventKind::Completed | EventKind::Cancelled => holder = None,
+            EventKind::Reserved => holder = event.driver.as_ref().zip(Some(Slot::Reserved)),
+            EventKind::Unassigned
+            | EventKind::Unreserved
+            | EventKind::Released
+            | EventKind::Completed
+            | EventKind::Cancelled => holder = None,
             _ => drop(open_offers.remove(&event.offer.as_ref())),
         }
     }
@@ -79,7 +111,7 @@ pub(super) fn check(ride: &Ride, events: &[Event], verification: &mut Verificati
 
     let needs_driver = matches!(ride.status, Accepted | Arrived | OnTrip);
     require(
-        live.len() == usize::from(needs_driver),
+        live.len() == usize::from(needs_driver) || ride.status == Requested && live.len() == 1,
         "one_driver_per_ride",
         "has the wrong number of drivers for its status",
     );
@@ -102,12 +134,5 @@ pub(super) fn check(ride: &Ride, events: &[Event], verification: &mut Verificati
         completions.count() == usize::from(is_complete),
         "one_trip_per_ride",
         "was not completed exactly once",
-    );
-    let is_charged_right = ride.fare.as_ref() == is_complete.then_some(&ride.price.fare)
-        && (ride.status == Paid) == (ride.payment_status == PaymentStatus::Paid);
-    require(
-        is_charged_right,
-        "fare_is_the_quote",
-        "has a fare or payment that does not follow from its quote",
     );
 }

@@ -62,7 +62,8 @@ impl Timeline {
                     },
                 );
             }
-            _ => self.release(offer, &ride.id),
+            _ if event.offer.is_some() => self.release(offer, &ride.id),
+            _ => {}
         }
     }
 

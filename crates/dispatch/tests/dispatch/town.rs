@@ -138,6 +138,7 @@ impl Town {
             gives_up_at: waiting_since + Duration::from_secs(120),
             refused_by: Vec::new(),
             timed_out: Vec::new(),
+            booked_ahead: Vec::new(),
             rounds: 0,
         }
     }

@@ -41,7 +41,7 @@ pub(crate) async fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let url = format!("http://{}", server.address());
     output.print(&json!({ "url": url }), format!("Listening on {url}"))?;
     tokio::select! {
-        () = hangups.reload_maps(&server) => {}
+        () = hangups.reload(&server) => {}
         () = stop_signal => {}
     }
     tracing::info!("stopping");
@@ -73,9 +73,9 @@ impl Hangups {
         tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup()).map(Self)
     }
 
-    async fn reload_maps(mut self, server: &Server) {
+    async fn reload(mut self, server: &Server) {
         while self.0.recv().await.is_some() {
-            server.reload_maps();
+            server.reload().await;
         }
     }
 }
@@ -86,7 +86,7 @@ impl Hangups {
         Ok(Self())
     }
 
-    async fn reload_maps(self, _: &Server) {
+    async fn reload(self, _: &Server) {
         std::future::pending().await
     }
 }

@@ -26,8 +26,12 @@ pub(crate) async fn run(args: Args, output: Output) -> anyhow::Result<()> {
             breaches: vec![Breach { rule: "store_is_readable", detail: format!("{error:#}") }],
             ..Verification::default()
         });
-        let Verification { rides, events, breaches } = &verification;
-        writeln!(text, "{id}: {rides} rides, {events} events, {} breaches", breaches.len())?;
+        let Verification { rides, events, postings, breaches } = &verification;
+        writeln!(
+            text,
+            "{id}: {rides} rides, {events} events, {postings} postings, {} breaches",
+            breaches.len()
+        )?;
         breaches
             .iter()
             .try_for_each(|Breach { rule, detail }| writeln!(text, "  {rule}: {detail}"))?;

@@ -41,13 +41,7 @@ pub(super) fn first_tariffs(currency: Currency) -> [(VehicleClass, Tariff); 3] {
                 let exact = car_km * Decimal::new(percent_of_car * percent_of_km, 4);
                 exact.round_sf(2).unwrap_or(exact).round_dp(currency.decimals()).normalize()
             };
-            let tariff = Tariff {
-                base: price(200),
-                per_km: price(100),
-                per_minute: price(15),
-                minimum: price(400),
-            };
-            (vehicle, tariff)
+            (vehicle, Tariff::plain(price(200), price(100), price(15), price(400)))
         },
     )
 }
@@ -74,7 +68,7 @@ mod tests {
     fn no_listed_currency_rounds_a_price_to_nothing() {
         for code in PRICE_OF_A_KM.iter().flat_map(|(_, codes)| codes.split(' ')) {
             for (vehicle, tariff) in first_tariffs(code.parse().unwrap()) {
-                tariff.validate().unwrap();
+                tariff.validate(code.parse().unwrap()).unwrap();
                 assert!(tariff.per_minute > Decimal::ZERO, "{code} {vehicle}");
             }
         }

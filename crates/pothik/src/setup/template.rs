@@ -62,7 +62,7 @@ pub(super) fn city_section(city: &NewCity) -> anyhow::Result<String> {
         .speed_kmh
         .map_or("# speed_kmh = 20".to_owned(), |speed| format!("speed_kmh = {speed}"));
     let mut tariffs = String::new();
-    for (class, Tariff { base, per_km, per_minute, minimum }) in first_tariffs(*currency) {
+    for (class, Tariff { base, per_km, per_minute, minimum, .. }) in first_tariffs(*currency) {
         writeln!(
             tariffs,
             "{class} = {{ base = {base}, per_km = {per_km}, per_minute = {per_minute}, minimum = {minimum} }}"
@@ -83,12 +83,23 @@ drive_on = "{drive_on}"
 # zones = [{{ file = "airport.geojson", kind = "queue" }}]
 
 # In {currency}. These are a starting point: set your own. Each line is a vehicle class.
+# A tariff may also have fees, tax, commission, night rates and fixed fares, or be metered.
 [cities.{id}.tariffs]
 {tariffs}
+# Named on receipts and statements.
+# [cities.{id}.firm]
+# name = ""
+# tax_number = ""
+
+[cities.{id}.payments]
+# A driver who owes more than this, in {currency}, gets no offers.
+# driver_debt_limit = 1000
+
 [cities.{id}.rides]
 # quote_lifetime_s = 120
 # offer_lifetime_s = 15
 # search_timeout_s = 120
+# start_code = false
 
 [cities.{id}.positions]
 # report_every_s = 4

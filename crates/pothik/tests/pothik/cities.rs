@@ -64,7 +64,7 @@ fn the_pickup_decides_the_city_and_accounts_span_them() {
         .ok()
         .has(json!({"city": "sylhet", "seats": 3, "state": "offline"}));
     assert!(pothik.drivers_near(at(4.0, 5.0)).is_empty());
-    ana.get(&ride).ok().has(json!({"driver": {"id": "karim", "plate": "DHK-1"}}));
+    ana.get(&ride).ok().has(json!({"driver": {"id": "karim", "plate": "DHK-karim"}}));
     ana.book_quote(&quote).is(201);
     ana.get("/v1/rider").ok().has(json!({"ride": {"city": "sylhet"}}));
 }

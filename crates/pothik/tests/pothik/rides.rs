@@ -40,7 +40,7 @@ fn a_cash_ride_runs_from_quote_to_paid() {
     for _retry in 0..2 {
         assert_eq!(karim.act(&format!("{offer}/accept")).ok(), json!({"ride_id": id}));
     }
-    ana.get("/v1/rider").ok().has(json!({"ride_id": id, "ride": {"status": "ACCEPTED", "driver": {"id": "karim", "plate": "DHK-1"}}}));
+    ana.get("/v1/rider").ok().has(json!({"ride_id": id, "ride": {"status": "ACCEPTED", "driver": {"id": "karim", "plate": "DHK-karim"}}}));
     karim.act(&format!("{ride}/complete")).refused(409, "illegal_step");
     karim.act("/v1/driver/offline").refused(409, "driver_busy");
     karim.steps(&ride, "arrive arrive").has(json!({"status": "ARRIVED"}));

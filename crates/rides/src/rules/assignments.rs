@@ -17,7 +17,7 @@ impl Decision<'_> {
         pickup_eta: Option<Duration>,
         free_at: Option<Timestamp>,
     ) -> Result<(), Halt> {
-        let (now, grace) = (self.now, self.settings.overrun_grace);
+        let (now, grace) = (self.now, self.settings.rides.overrun_grace);
         let Some(driver) = self.find_driver(driver_id)? else {
             return Err(Refusal::DriverNotFound { driver: driver_id.clone() }.into());
         };
@@ -33,8 +33,9 @@ impl Decision<'_> {
         };
         let ride = self.ride(id)?;
         ride.status = RideStatus::Accepted;
-        ride.promised_pickup_at = pickup_eta.map(|eta| now + eta);
-        ride.assignments.push(assignment);
+        (ride.promised_pickup_at, ride.risk) =
+            (pickup_eta.map(|eta| now + eta).max(ride.pickup_at), None);
+        ride.add_assignment(assignment)?;
         self.record(
             if is_queued { EventKind::Queued } else { EventKind::Assigned },
             id,
@@ -56,11 +57,14 @@ impl Decision<'_> {
             return Ok(());
         }
         check_version(ride, seen_version)?;
-        if !matches!(ride.status, RideStatus::Matching | RideStatus::Accepted | RideStatus::Arrived)
-        {
+        if ride.status.has_ended() || ride.status == RideStatus::OnTrip {
             return illegal(ride);
         }
-        let needs = ride.needs.clone();
+        let (needs, is_for_later) = (ride.needs.clone(), ride.status == RideStatus::Requested);
+        self.driver(driver_id)?.check_approved()?;
+        if is_for_later {
+            return self.reserve(id, driver_id);
+        }
         self.withdraw_offer_to(driver_id)?;
         let driver = self.driver(driver_id)?;
         if !driver.profile.vehicle.meets(&needs) {
@@ -71,10 +75,31 @@ impl Decision<'_> {
             return Err(Refusal::DriverUnavailable { driver: driver_id.clone() }.into());
         }
         self.close_offers(id, OfferState::Withdrawn, |_| true)?;
-        if holder.is_some() {
-            self.return_to_matching(id, AssignmentEnd::Reassigned)?;
-        }
+        self.take_from_driver(id, AssignmentEnd::Reassigned)?;
         self.assign(id, driver_id, pickup_eta, None)
+    }
+
+    pub(super) fn unassign(&mut self, id: &RideId, seen_version: Option<u64>) -> Result<(), Halt> {
+        let ride = self.ride(id)?;
+        if ride.status.has_ended() || ride.status == RideStatus::OnTrip {
+            return illegal(ride);
+        }
+        if ride.live_assignment().is_some() {
+            check_version(ride, seen_version)?;
+        }
+        self.take_from_driver(id, AssignmentEnd::Reassigned)
+    }
+
+    /// From whoever has claimed or accepted it, if anyone has.
+    pub(super) fn take_from_driver(
+        &mut self,
+        id: &RideId,
+        reason: AssignmentEnd,
+    ) -> Result<(), Halt> {
+        match self.ride(id)?.status {
+            RideStatus::Accepted | RideStatus::Arrived => self.return_to_matching(id, reason),
+            _ => self.unreserve(id, reason),
+        }
     }
 
     /// Starts a whole new search, since the rider is not at fault.
@@ -83,10 +108,10 @@ impl Decision<'_> {
         id: &RideId,
         reason: AssignmentEnd,
     ) -> Result<(), Halt> {
-        let (now, timeout) = (self.now, self.settings.search_timeout);
+        let (now, settings) = (self.now, self.settings.rides);
         let ride = self.ride(id)?;
-        ride.status = RideStatus::Matching;
-        ride.search_ends_at = now + timeout;
+        ride.begin_search(settings, now);
+        ride.clocks.no_show_from = None;
         (ride.stop_steps, ride.arrived_at, ride.promised_pickup_at) = (0, None, None);
         self.end_assignment(id, reason, now, EventKind::Unassigned)
     }
@@ -108,7 +133,12 @@ impl Decision<'_> {
         let driver_id = assignment.driver.clone();
         self.record(kind, id, Some(&driver_id), None)?;
         let free = self.find_driver(&driver_id)?.filter(|driver| driver.work.current.is_none());
-        let Some(next) = free.and_then(|driver| driver.work.next.clone()) else { return Ok(()) };
+        let Some(driver) = free else { return Ok(()) };
+        let Some(next) = driver.work.next.clone() else {
+            let is_done = driver.last_ride && reason == AssignmentEnd::Completed;
+            let must_stop = driver.check_approved().is_err();
+            return if is_done || must_stop { self.go_offline(&driver_id) } else { Ok(()) };
+        };
         if let Some(queued) = self.ride(&next)?.assignments.last_mut() {
             (queued.slot, queued.current_at) =
                 (Slot::Current, Some(ended_at.max(queued.assigned_at)));

@@ -4,11 +4,12 @@ use pothik_units::{DriverId, DriverState, OfferId, RideId};
 
 use super::illegal;
 use crate::decision::Decision;
-use crate::{EventKind, Halt, Offer, OfferState, OfferTerms, Refusal};
+use crate::{EventKind, Halt, Offer, OfferState, OfferTerms, Refusal, Reservation};
 
 impl Decision<'_> {
     pub(super) fn offer(&mut self, id: &RideId, offers: &[OfferTerms]) -> Result<(), Halt> {
-        let (now, lifetime) = (self.now, self.settings.offer_lifetime);
+        let (now, settings) = (self.now, self.settings);
+        let lifetime = settings.rides.offer_lifetime;
         let ride = self.ride(id)?;
         if !ride.awaits_offer() || now >= ride.search_ends_at {
             return illegal(ride);
@@ -16,10 +17,17 @@ impl Decision<'_> {
         let (round, needs) = (ride.rounds() + 1, ride.needs.clone());
         for terms in offers {
             let has_refused = self.ride(id)?.refused_by().any(|driver| *driver == terms.driver);
+            let span = Reservation::starting(self.ride(id)?, now + terms.pickup_eta);
             let can_take_it = self.find_driver(&terms.driver)?.is_some_and(|driver| {
                 let may_queue = terms.free_in.is_some() && driver.finishing().is_some();
                 (driver.state() == DriverState::Available || may_queue)
                     && driver.profile.vehicle.meets(&needs)
+                    && driver.takes_offers(settings.driver_debt_limit())
+                    && driver
+                        .work
+                        .reserved
+                        .iter()
+                        .all(|next| span.leaves_room_for(next, settings.rides))
             });
             if has_refused || !can_take_it {
                 return Err(Refusal::DriverUnavailable { driver: terms.driver.clone() }.into());

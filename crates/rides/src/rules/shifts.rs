@@ -3,10 +3,27 @@
 use pothik_units::DriverId;
 
 use crate::decision::Decision;
-use crate::{Driver, DriverProfile, EventKind, Halt, Refusal, Vehicle, Work};
+use crate::{
+    Approval, AssignmentEnd, Driver, DriverProfile, EventKind, Halt, Refusal, Vehicle, Work,
+};
 
 impl Decision<'_> {
-    pub(super) fn register(&mut self, id: &DriverId, profile: &DriverProfile) -> Result<(), Halt> {
+    pub(super) fn register(
+        &mut self,
+        id: &DriverId,
+        profile: &DriverProfile,
+        approval: Option<Approval>,
+    ) -> Result<(), Halt> {
+        self.put_profile(id, profile, approval.unwrap_or(Approval::Approved))?;
+        approval.map_or(Ok(()), |approval| self.set_approval(id, approval))
+    }
+
+    fn put_profile(
+        &mut self,
+        id: &DriverId,
+        profile: &DriverProfile,
+        approval_if_new: Approval,
+    ) -> Result<(), Halt> {
         let now = self.now;
         match self.find_driver(id)? {
             None => self.add_driver(Driver {
@@ -14,11 +31,15 @@ impl Decision<'_> {
                 version: 0,
                 profile: profile.clone(),
                 retired: false,
+                approval: approval_if_new,
                 online: false,
                 last_ride: false,
                 since: now,
                 offers_answered: 0,
                 offers_accepted: 0,
+                stars: 0,
+                ratings: 0,
+                balance: 0,
                 work: Work::default(),
             }),
             Some(driver) if !driver.retired && driver.profile == *profile => return Ok(()),
@@ -31,16 +52,57 @@ impl Decision<'_> {
                 (driver.retired, driver.profile) = (false, profile.clone());
                 if replated != profile.vehicle {
                     self.free_of_work(id)?;
+                    self.drop_claims(id, Some(&profile.vehicle))?;
                 }
+                self.check_vehicle_is_free(id)?;
             }
         }
         self.record_driver(EventKind::DriverUpdated, id);
         Ok(())
     }
 
+    /// A driver who loses their approval finishes the ride that they are on, and nothing after it.
+    pub(super) fn set_approval(&mut self, id: &DriverId, approval: Approval) -> Result<(), Halt> {
+        let driver = self.driver(id)?;
+        if std::mem::replace(&mut driver.approval, approval) == approval {
+            return Ok(());
+        }
+        if approval != Approval::Approved {
+            let (is_free, next) = (driver.work.current.is_none(), driver.work.next.clone());
+            self.withdraw_offer_to(id)?;
+            self.drop_claims(id, None)?;
+            if let Some(next) = next {
+                self.take_from_driver(&next, AssignmentEnd::Reassigned)?;
+            }
+            if is_free {
+                self.go_offline(id)?;
+            }
+        }
+        self.record_driver(EventKind::DriverUpdated, id);
+        Ok(())
+    }
+
+    /// But for those that `vehicle` can serve.
+    fn drop_claims(&mut self, id: &DriverId, vehicle: Option<&Vehicle>) -> Result<(), Halt> {
+        for claim in self.driver(id)?.work.reserved.clone() {
+            let needs = &self.ride(&claim.ride)?.needs;
+            if !vehicle.is_some_and(|vehicle| vehicle.meets(needs)) {
+                self.unreserve(&claim.ride, AssignmentEnd::ClaimLapsed)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_vehicle_is_free(&mut self, id: &DriverId) -> Result<(), Halt> {
+        let Some(key) = self.driver(id)?.online_plate() else { return Ok(()) };
+        let is_taken = self.online_with_plate(&key)?.is_some_and(|other| other != id);
+        if is_taken { Err(Refusal::VehicleInUse.into()) } else { Ok(()) }
+    }
+
     pub(super) fn retire(&mut self, id: &DriverId) -> Result<(), Halt> {
         if self.find_driver(id)?.is_some_and(|driver| !driver.retired) {
             self.go_offline(id)?;
+            self.drop_claims(id, None)?;
             self.driver(id)?.retired = true;
             self.record_driver(EventKind::DriverUpdated, id);
         }
@@ -51,7 +113,9 @@ impl Decision<'_> {
         let now = self.now;
         let driver = self.driver(id)?;
         if !driver.online {
+            driver.check_approved()?;
             (driver.online, driver.last_ride, driver.since) = (true, false, now);
+            self.check_vehicle_is_free(id)?;
             self.record_driver(EventKind::DriverOnline, id);
         }
         Ok(())

@@ -25,7 +25,7 @@ use crate::metrics::Meters;
 use crate::node::Node;
 use crate::{CitySettings, Config, ConfigError};
 
-pub(crate) use tasks::computing;
+pub(crate) use tasks::{Guard, computing};
 
 /// How long a request waits for a city that is still opening its map.
 const START_PATIENCE: Duration = Duration::from_secs(10);
@@ -137,6 +137,31 @@ impl Cell {
             Ok(CellState::Failed(cause)) => Err(format!("{}: {cause}", self.id)),
             _ => Ok(()),
         }
+    }
+
+    pub(crate) async fn until_running(&self) -> Arc<City> {
+        let mut states = self.state.subscribe();
+        loop {
+            if let Some(city) = self.running() {
+                return city;
+            }
+            let _ = states.changed().await;
+        }
+    }
+
+    /// From the config as it has been read anew.
+    pub(crate) async fn reload_price_list(&self, config: &Config) -> Result<(), String> {
+        let settings = config.city(&self.id).map_err(|error| error.to_string())?;
+        if settings.currency != self.settings.currency
+            || !settings.tariffs.keys().eq(self.settings.tariffs.keys())
+        {
+            return Err("another currency, or other vehicle classes, take a restart".into());
+        }
+        let zones = Arc::new(settings.read_zones().map_err(|error| error.to_string())?);
+        let city = self.running().ok_or("it is not running")?;
+        city.reload_price_list(&settings.tariffs, &zones, crate::now())
+            .await
+            .map_err(|error| error.to_string())
     }
 
     async fn parts_soon(&self) -> ApiResult<(Arc<City>, Handle)> {

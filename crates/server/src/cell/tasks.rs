@@ -19,6 +19,7 @@ const DEADLINES_EVERY: Duration = Duration::from_millis(200);
 const STANDBY_DEADLINES_EVERY: Duration = Duration::from_secs(2);
 const EXPIRY_EVERY: Duration = Duration::from_secs(2);
 const PURGE_EVERY: Duration = Duration::from_secs(60);
+const PRICE_LIST_EVERY: Duration = Duration::from_secs(1);
 const TRAFFIC_EVERY: Duration = Duration::from_secs(1);
 /// For retries and lost wake-ups: commits wake the relay themselves.
 const RELAY_AT_LEAST_EVERY: Duration = Duration::from_secs(1);
@@ -31,6 +32,14 @@ pub(super) fn spawn_all(cell: &Arc<Cell>, city: &Arc<City>) {
     tokio::spawn(watch_traffic(city.clone(), cell.lease().subscribe()));
     tokio::spawn(apply_deadlines(cell.clone(), city.clone()));
     repeat(city, "purge", PURGE_EVERY, |city| async move { city.purge(now()).await });
+    if cell.is_shared {
+        repeat(
+            city,
+            "tariffs",
+            PRICE_LIST_EVERY,
+            |city| async move { city.refresh_price_list().await },
+        );
+    }
     repeat(city, "expiry", EXPIRY_EVERY, |city| async move {
         city.expire_positions(now());
         CityResult::Ok(())
@@ -74,7 +83,7 @@ async fn relay(city: Arc<City>, is_shared: bool) {
             () = city.outbox_filled() => guard.run(city.relay()).await,
             _ = ticks.tick() => guard.run(city.relay()).await,
             () = others.next(), if is_shared => guard.run(city.follow_feed()).await,
-        }
+        };
         if is_shared {
             tokio::time::sleep(SHARED_RELAY_PAUSE).await;
         }
@@ -105,21 +114,29 @@ pub(super) fn ticks(every: Duration) -> Interval {
 }
 
 /// Logs a run of like failures once, and its end.
-pub(super) struct Guard {
+pub(crate) struct Guard {
     name: String,
     failure: Option<String>,
 }
 
 impl Guard {
-    pub(super) fn new(city: &City, task: &str) -> Self {
+    pub(crate) fn new(city: &City, task: &str) -> Self {
         Self { name: format!("{} {task}", city.setup().id), failure: None }
     }
 
-    pub(super) async fn run<T, E: Display>(&mut self, step: impl Future<Output = Result<T, E>>) {
-        let failure = match AssertUnwindSafe(step).catch_unwind().await {
-            Ok(result) => result.err().map(|error| error.to_string()),
-            Err(_) => Some("it panicked".to_owned()),
+    pub(crate) async fn run<T, E: Display>(
+        &mut self,
+        step: impl Future<Output = Result<T, E>>,
+    ) -> Option<T> {
+        let result = match AssertUnwindSafe(step).catch_unwind().await {
+            Ok(result) => result.map_err(|error| error.to_string()),
+            Err(_) => Err("it panicked".to_owned()),
         };
+        self.note(result.as_ref().err().cloned());
+        result.ok()
+    }
+
+    pub(crate) fn note(&mut self, failure: Option<String>) {
         match &failure {
             _ if failure == self.failure => {}
             Some(cause) => tracing::error!("{}: {cause}", self.name),

@@ -9,10 +9,11 @@ use pothik_city::CitySetup;
 use pothik_dispatch::{DispatchSettings, ZoneKind, Zones};
 use pothik_fleet::{FleetSettings, InvalidSetting};
 use pothik_geo::{Area, BoundingBox};
-use pothik_rides::{RideSettings, Tariff};
+use pothik_rides::{PaymentSettings, RideSettings, Tariff};
 use pothik_roads::{DriveOn, ImportOptions, RoadMap, Roads, TravelMode, VehicleProfile};
 use pothik_traffic::TrafficSettings;
 use pothik_units::{CityId, Currency, VehicleClass};
+use pothik_wire::Business;
 use serde::{Deserialize, Deserializer};
 
 use super::{ConfigError, StoreUrl, read_text};
@@ -50,6 +51,10 @@ pub struct CitySettings {
     pub vehicles: BTreeMap<VehicleClass, VehicleSettings>,
     #[serde(default)]
     pub rides: RideSettings,
+    #[serde(default)]
+    pub payments: PaymentSettings,
+    /// Named on receipts and statements.
+    pub firm: Option<Business>,
     #[serde(default)]
     pub positions: FleetSettings,
     #[serde(default)]
@@ -162,6 +167,7 @@ impl CitySettings {
             time_zone: self.timezone.clone(),
             tariffs: self.tariffs.clone(),
             rides: self.rides.clone(),
+            payments: self.payments.clone(),
             positions: self.positions.clone(),
             dispatch: self.dispatch.clone(),
             traffic: self.traffic,
@@ -191,7 +197,7 @@ impl CitySettings {
             return Err("tariffs is empty: give one for each vehicle class".into());
         }
         for (class, tariff) in &self.tariffs {
-            tariff.validate().map_err(|error| format!("tariffs.{class}.{error}"))?;
+            tariff.validate(self.currency).map_err(|error| format!("tariffs.{class}.{error}"))?;
         }
         for (class, vehicle) in &self.vehicles {
             if !self.tariffs.contains_key(class) {
@@ -206,6 +212,7 @@ impl CitySettings {
                 .map_err(|error| named(&format!("vehicles.{class}."), error))?;
         }
         self.rides.validate().map_err(|problem| format!("rides.{problem}"))?;
+        self.payments.validate().map_err(|problem| format!("payments.{problem}"))?;
         self.traffic.validate().map_err(|problem| format!("traffic.{problem}"))?;
         self.positions.validate().map_err(|error| named("positions.", error))?;
         self.dispatch.validate().map_err(|error| named("dispatch.", error))

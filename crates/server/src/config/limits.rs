@@ -96,7 +96,7 @@ pub struct Limits {
     /// Also the largest message on a socket.
     pub max_body_bytes: NonZeroUsize,
     pub max_points: NonZeroUsize,
-    /// For `POST /v1/locations`.
+    /// For `POST /v1/locations`, zones and sheets of drivers.
     pub max_bulk_body_bytes: NonZeroUsize,
     pub max_bulk_fixes: NonZeroUsize,
     /// Sockets and streams that one rider or driver may hold open.
@@ -110,6 +110,11 @@ pub struct Limits {
     pub bookings: Rate,
     /// A rider past this may still cancel, but must wait to book again.
     pub cancellations: Rate,
+    /// Saving a card or choosing one anew, which is how stolen cards get tried.
+    pub cards: Rate,
+    pub calls: Rate,
+    /// Of each share link, by anyone.
+    pub share_views: Rate,
 }
 
 impl Default for Limits {
@@ -126,6 +131,9 @@ impl Default for Limits {
             routing: Rate::new(120, 60),
             bookings: Rate::new(40, 3600),
             cancellations: Rate::new(20, 3600),
+            cards: Rate::new(20, 3600),
+            calls: Rate::new(20, 3600),
+            share_views: Rate::new(300, 60),
         }
     }
 }
@@ -138,6 +146,9 @@ impl Limits {
             ("routing.per_s", self.routing.period),
             ("bookings.per_s", self.bookings.period),
             ("cancellations.per_s", self.cancellations.period),
+            ("cards.per_s", self.cards.period),
+            ("calls.per_s", self.calls.period),
+            ("share_views.per_s", self.share_views.period),
         ])
     }
 }

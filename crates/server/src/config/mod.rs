@@ -3,6 +3,7 @@
 mod city;
 mod cluster;
 mod limits;
+mod services;
 mod store;
 
 use std::collections::BTreeMap;
@@ -19,6 +20,9 @@ pub use city::{CitySettings, VehicleSettings, ZoneFile, read_time_zone};
 pub(crate) use cluster::GivenUrl;
 pub use cluster::{NodeSettings, RedisSettings};
 pub use limits::{HttpSettings, Limits, Rate};
+pub use services::{
+    CallSettings, Hidden, PushSettings, SmsSettings, SmsTexts, StripeSettings, WebhookSettings,
+};
 pub use store::{StoreSettings, StoreUrl};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
@@ -58,7 +62,15 @@ pub struct Config {
     pub auth: AuthSettings,
     pub http: HttpSettings,
     pub limits: Limits,
+    pub stripe: Option<StripeSettings>,
+    pub webhooks: WebhookSettings,
+    pub push: PushSettings,
+    pub sms: Option<SmsSettings>,
+    pub calls: Option<CallSettings>,
     pub cities: BTreeMap<CityId, CitySettings>,
+    /// What it was read from.
+    #[serde(skip)]
+    pub file: PathBuf,
 }
 
 impl Default for Config {
@@ -74,7 +86,13 @@ impl Default for Config {
             auth: AuthSettings::default(),
             http: HttpSettings::default(),
             limits: Limits::default(),
+            stripe: None,
+            webhooks: WebhookSettings::default(),
+            push: PushSettings::default(),
+            sms: None,
+            calls: None,
             cities: BTreeMap::new(),
+            file: PathBuf::new(),
         }
     }
 }
@@ -112,6 +130,7 @@ impl Config {
             toml::Deserializer::parse(text).map_err(|error| at_line(file, text, "", &error))?;
         let mut config: Self = serde_path_to_error::deserialize(document)
             .map_err(|error| at_line(file, text, &format!("{}: ", error.path()), error.inner()))?;
+        config.file = file.to_owned();
         config.store.read_environment()?;
         config.validate().map_err(|problem| ConfigError::in_file(file, problem))?;
         config.resolve_paths(file.parent().unwrap_or(Path::new("")));
@@ -155,6 +174,7 @@ impl Config {
             issuer.check().map_err(|problem| format!("auth.issuers[{index}]: {problem}"))?;
         }
         self.validate_cluster()?;
+        self.validate_services()?;
         self.http.validate().map_err(|problem| format!("http.{problem}"))?;
         self.limits.validate().map_err(|problem| format!("limits.{problem}"))?;
         for (id, city) in &self.cities {
@@ -169,6 +189,7 @@ impl Config {
         for path in [&mut self.data_dir, &mut self.auth.secret_file]
             .into_iter()
             .chain(key_files)
+            .chain(&mut self.push.fcm_key_file)
             .chain(city_files)
         {
             *path = folder.join(&path);
@@ -194,10 +215,16 @@ fn at_line(file: &Path, text: &str, key: &str, error: &toml::de::Error) -> Confi
     ConfigError::Line { file: file.to_owned(), line, problem: format!("{problem}\n  | {quoted}") }
 }
 
-/// Cuts the text off where a password may begin.
+/// Cuts the text off where a password or key may begin.
 fn without_password(text: &str) -> String {
     let credentials = text.rfind('@').and_then(|at| text[..at].find(':'));
-    match credentials.into_iter().chain(text.find("password=")).min() {
+    let marks =
+        ["password=", "sk_", "rk_", "whsec_", "Bearer ", "Basic "].into_iter().filter_map(|mark| {
+            text.match_indices(mark)
+                .map(|(start, _)| start)
+                .find(|start| !text[..*start].ends_with(char::is_alphabetic) || mark == "password=")
+        });
+    match credentials.into_iter().chain(marks).min() {
         Some(start) => format!("{}…", &text[..start]),
         None => text.to_owned(),
     }

@@ -29,6 +29,16 @@ impl ApiError {
         Self::new(ErrorCode::InvalidField, format_args!("{field}: {detail}")).at(field)
     }
 
+    /// From a message that starts with its field.
+    pub(crate) fn keyed(problem: String) -> Self {
+        Self::new(ErrorCode::InvalidField, &problem)
+            .at(problem.split([' ', ':']).next().unwrap_or_default())
+    }
+
+    pub(crate) fn not_found(what: &str) -> Self {
+        Self::new(ErrorCode::NotFound, format_args!("there is no such {what}"))
+    }
+
     pub(crate) fn internal() -> Self {
         Self::new(ErrorCode::Internal, "the server's log has the cause; a retry is safe")
     }

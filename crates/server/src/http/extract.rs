@@ -1,5 +1,6 @@
 //! Reads the parts of a request, and names the field at fault.
 
+use std::io::Read;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use axum::body::HttpBody;
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use futures_util::StreamExt;
 use pothik_city::Idempotency;
 use pothik_wire::{ErrorCode, IDEMPOTENCY_KEY};
@@ -64,6 +66,34 @@ impl<T: DeserializeOwned + Serialize> FromRequest<Arc<App>> for Mutation<T> {
             fingerprint: hex::encode(Sha256::digest(meaning)),
         });
         Ok(Self(body, key))
+    }
+}
+
+/// A file's text under the larger limit, with its `Idempotency-Key`, if it has one.
+pub(crate) struct BulkMutation(pub(crate) String, pub(crate) Option<Idempotency>);
+
+impl FromRequest<Arc<App>> for BulkMutation {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> ApiResult<Self> {
+        let (key, path) = (idempotency_key(request.headers())?, request.uri().path().to_owned());
+        let (bytes, mut text) = (
+            read_body(request, app, app.config.limits.max_bulk_body_bytes.get()).await?,
+            String::new(),
+        );
+        let decoded = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(&bytes[..])
+            .read_to_string(&mut text);
+        decoded.map_err(|_| {
+            ApiError::new(
+                ErrorCode::MalformedRequest,
+                "the file is not UTF-8 text: save it as UTF-8, such as \"CSV UTF-8\"",
+            )
+        })?;
+        let fingerprint = hex::encode(Sha256::new_with_prefix(path).chain_update(&text).finalize());
+        Ok(Self(text, key.map(|key| Idempotency { key, fingerprint })))
     }
 }
 
@@ -156,6 +186,21 @@ impl<T: FromStr<Err: std::fmt::Display>, S: Send + Sync> FromRequestParts<S> for
             .await
             .map_err(|error| ApiError::new(ErrorCode::NotFound, error))?;
         text.parse().map(Self).map_err(|error| ApiError::new(ErrorCode::NotFound, error))
+    }
+}
+
+/// The two ids of a path.
+pub(crate) struct PathIds<A, B>(pub(crate) A, pub(crate) B);
+
+impl<A: DeserializeOwned + Send, B: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S>
+    for PathIds<A, B>
+{
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        let ids = Path::<(A, B)>::from_request_parts(parts, state).await;
+        ids.map(|Path((first, second))| Self(first, second))
+            .map_err(|error| ApiError::new(ErrorCode::NotFound, error))
     }
 }
 

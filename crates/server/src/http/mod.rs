@@ -3,12 +3,15 @@
 mod connection;
 mod error;
 mod extract;
+pub(crate) mod fields;
 mod layers;
 mod listener;
+pub(crate) mod sheet;
 
 pub(crate) use error::{ApiError, ApiResult};
 pub(crate) use extract::{
-    Body, BulkBody, Mutation, Nothing, PathId, Query, bounded, parse_json, read_body,
+    Body, BulkBody, BulkMutation, Mutation, Nothing, PathId, PathIds, Query, bounded, parse_json,
+    read_body,
 };
 pub(crate) use layers::guarded;
 pub use listener::bind;

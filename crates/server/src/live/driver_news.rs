@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pothik_city::City;
-use pothik_rides::Caller;
+use pothik_rides::{Caller, RideStatus};
 use pothik_units::{DriverId, RideId};
 use pothik_wire::{DriverStatus, Ride, ToDriver};
 
@@ -40,6 +40,13 @@ impl DriverNews {
             rides.push((ride_id.clone(), shown));
         }
 
+        // A metered trip is followed until it has its fare.
+        let awaits_fare = |ride: &Ride| ride.status == RideStatus::Completed && ride.fare.is_none();
+        let unmetered: Vec<_> = rides
+            .iter()
+            .filter(|(_, ride)| ride.as_ref().is_some_and(awaits_fare))
+            .map(|(id, _)| id.clone())
+            .collect();
         let mut news = match self.status.take() {
             Some(told) => self.changes(&told, &status, rides),
             None => {
@@ -49,7 +56,7 @@ impl DriverNews {
                 vec![ToDriver::Snapshot { status: status.clone(), rides }]
             }
         };
-        self.rides.retain(|ride, _| held.contains(ride));
+        self.rides.retain(|ride, _| held.contains(ride) || unmetered.contains(ride));
         self.status = Some(status);
         news.extend(self.rate(city.fleet().report_every(id)));
         Ok(news)
@@ -92,6 +99,13 @@ impl DriverNews {
         if (told.state, told.last_ride) != (status.state, status.last_ride) {
             news.push(ToDriver::State { state: status.state, last_ride: status.last_ride });
         }
+        let standing = |status: &DriverStatus| ToDriver::Standing {
+            approval: status.approval,
+            balance: status.balance,
+            over_debt_limit: status.over_debt_limit,
+            claimed_ride_ids: status.claimed_ride_ids.clone(),
+        };
+        news.extend(Some(standing(status)).filter(|new| *new != standing(told)));
         if told.queue != status.queue {
             news.push(ToDriver::Queue { queue: status.queue.clone() });
         }

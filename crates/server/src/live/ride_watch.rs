@@ -9,16 +9,16 @@ use futures_util::{Stream, stream};
 use pothik_accounts::Grant;
 use pothik_city::ports::{Topic, Wakeups};
 use pothik_city::{City, Sighting, Tracking};
-use pothik_rides::{Caller, EventKind, Ride};
+use pothik_rides::{Caller, EventKind, PaymentStatus, Ride, RideStatus};
 use pothik_units::RideId;
-use pothik_wire::{ErrorCode, PositionEvent, StatusEvent};
+use pothik_wire::{ErrorCode, StatusEvent};
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::event;
 use crate::app::App;
 use crate::auth::{caller, check_current};
 use crate::http::ApiResult;
-use crate::{now, views};
+use crate::views;
 
 /// However fast fixes come, the ride is read and its ETA worked out no more often than this.
 const LEAST_PAUSE: Duration = Duration::from_millis(100);
@@ -106,13 +106,13 @@ impl RideWatch {
         if has_changed {
             self.tell_changes(ride).await?;
         }
-        self.has_ended = !ride.status.is_active();
+        self.has_ended = ride.status.has_ended() && !is_closing(ride);
         let is_due = has_changed || self.refresh_at <= Instant::now();
         let tracking = self.city.tracking(&self.caller, ride).await?;
         let sighting = tracking.and_then(|tracking| tracking.other_party);
         if is_due || sighting != self.sighting {
             let news = tracking.filter(|tracking| *tracking != Tracking::default());
-            self.unsent.extend(news.map(|tracking| event("position", &position(tracking))));
+            self.unsent.extend(news.map(|tracking| event("position", &views::position(tracking))));
             self.sighting = sighting;
             let report_every = self.city.setup().positions.report_every;
             self.refresh_at =
@@ -128,15 +128,24 @@ impl RideWatch {
             let Some(mark) = change.ride.filter(|mark| mark.sequence <= ride.last_event) else {
                 continue;
             };
-            let driver = match change.kind {
-                OfferMade | OfferAccepted | OfferDeclined | OfferExpired | OfferWithdrawn => {
-                    continue;
-                }
-                Assigned | Queued if change.driver.as_ref() == ride.driver() => {
-                    views::ride_driver(&self.city, ride).await?
-                }
-                _ => None,
-            };
+            let driver =
+                match change.kind {
+                    OfferMade | OfferAccepted | OfferDeclined | OfferExpired | OfferWithdrawn
+                    | Rated | StartCodeRefused => continue,
+                    AtRisk | RiskCleared if !matches!(self.caller, Caller::Staff(_)) => continue,
+                    MessageSent => {
+                        let message = views::messages(ride, &self.caller)
+                            .find(|message| message.sequence == mark.sequence);
+                        self.unsent.extend(message.map(|message| {
+                            event("message", &message).id(mark.sequence.to_string())
+                        }));
+                        continue;
+                    }
+                    Assigned | Queued | Reserved if change.driver.as_ref() == ride.driver() => {
+                        views::ride_driver(&self.city, ride).await?
+                    }
+                    _ => None,
+                };
             let status = StatusEvent {
                 ride_id: mark.id,
                 sequence: mark.sequence,
@@ -147,7 +156,7 @@ impl RideWatch {
                 fare: ride
                     .fare
                     .as_ref()
-                    .filter(|_| matches!(change.kind, Completed | Paid))
+                    .filter(|_| change.amount.is_some() && change.kind.announces_fare())
                     .map(views::fare),
             };
             self.unsent.push_back(event("status", &status).id(status.sequence.to_string()));
@@ -157,12 +166,9 @@ impl RideWatch {
     }
 }
 
-fn position(Tracking { other_party, eta }: Tracking) -> PositionEvent {
-    PositionEvent {
-        lat: other_party.map(|seen| seen.position.lat()),
-        lon: other_party.map(|seen| seen.position.lon()),
-        hdg: other_party.and_then(|seen| seen.heading).map(|heading| heading.degrees()),
-        age_s: other_party.map(|seen| views::age_s(seen.at, now())),
-        eta_s: eta.map(views::whole_s),
-    }
+/// Whether its fare, or its card's answer, is moments away.
+fn is_closing(ride: &Ride) -> bool {
+    let awaits_card =
+        ride.bill.payment.card().is_some() && ride.payment_status() == PaymentStatus::Pending;
+    ride.status == RideStatus::Completed && (ride.fare.is_none() || awaits_card)
 }

@@ -3,7 +3,7 @@
 use axum::Json;
 use pothik_accounts::Grant;
 use pothik_city::City;
-use pothik_rides::{Refusal, Step};
+use pothik_rides::{Refusal, Step, StepFacts};
 use pothik_units::{DriverId, OfferId, RideId};
 use pothik_wire::{DriverStatus, LastRide, OfferReceipt, RideReceipt, StepRequest};
 
@@ -136,7 +136,7 @@ pub(super) async fn start(
 
 /// Complete the trip
 ///
-/// Its driver. A cash ride is `PAID` at once.
+/// Its driver. A cash ride is `PAID` as soon as it has its fare, which for a metered one may take some seconds.
 #[utoipa::path(post, path = "/v1/rides/{id}/complete", params(("id" = String, Path)),
     request_body = Option<StepRequest>, responses((status = 200, body = RideReceipt)))]
 pub(super) async fn complete(
@@ -156,6 +156,9 @@ async fn advance(
     step_at: fn(u8) -> Step,
 ) -> ApiResult<Json<RideReceipt>> {
     let (city, step) = (app.ride_city(grant, ride).await?, step_at(request.stop.unwrap_or(0)));
-    let done = city.advance(&call(grant, key), ride, step, request.occurred_at).await?;
+    let StepRequest { occurred_at, start_code, taximeter_fare: taximeter, unpaid, .. } = request;
+    let facts =
+        StepFacts { occurred_at, start_code, taximeter, is_left_unpaid: unpaid == Some(true) };
+    let done = city.advance(&call(grant, key), ride, step, facts).await?;
     Ok(Json(views::receipt(done)?))
 }

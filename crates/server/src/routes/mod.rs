@@ -1,7 +1,13 @@
 //! The API. A route is registered together with its description, so the OpenAPI document lists them all.
 
+mod ahead;
+mod booking;
+mod cards;
 mod cities;
+mod companies;
+mod devices;
 mod driver;
+mod driver_import;
 mod drivers;
 mod health;
 mod history;
@@ -9,13 +15,21 @@ mod locations;
 mod map;
 mod nearby;
 mod openapi;
+mod payments;
+mod people;
+mod price_list;
 mod quotes;
+mod receipts;
 mod rides;
 mod roads;
+mod sharing;
 mod sign_ins;
 mod staff;
+mod statements;
 mod streams;
+mod summary;
 mod trackers;
+mod webhooks;
 
 use std::sync::Arc;
 
@@ -42,7 +56,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(map::get_map))
         .routes(routes!(map::reload_map))
         .routes(routes!(quotes::create_quote))
-        .routes(routes!(rides::book_ride))
+        .routes(routes!(booking::book_ride))
         .routes(routes!(rides::get_rider))
         .routes(routes!(history::list_own_rides))
         .routes(routes!(rides::get_ride))
@@ -75,6 +89,57 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(roads::get_road_conditions))
         .routes(routes!(roads::close_road, roads::list_closures))
         .routes(routes!(roads::lift_closure))
+        .routes(routes!(ahead::list_bookings))
+        .routes(routes!(ahead::list_open_bookings))
+        .routes(routes!(ahead::claim_ride))
+        .routes(routes!(booking::edit_ride))
+        .routes(routes!(booking::street_hail))
+        .routes(routes!(rides::report_no_show))
+        .routes(routes!(staff::unassign_ride))
+        .routes(routes!(staff::finish_ride))
+        .routes(routes!(staff::act_on_rides))
+        .routes(routes!(history::list_driven_rides))
+        .routes(routes!(history::search_rides))
+        .routes(routes!(people::send_message))
+        .routes(routes!(people::rate_ride))
+        .routes(routes!(people::call_party))
+        .routes(routes!(sharing::share_ride))
+        .routes(routes!(sharing::get_shared_trip))
+        .routes(routes!(drivers::approve_driver))
+        .routes(routes!(drivers::suspend_driver))
+        .routes(routes!(drivers::end_shift))
+        .routes(routes!(driver_import::import_drivers))
+        .routes(routes!(price_list::list_tariffs))
+        .routes(routes!(price_list::list_tariff_versions, price_list::put_tariff))
+        .routes(routes!(price_list::get_zones, price_list::put_zones))
+        .routes(routes!(payments::get_payment))
+        .routes(routes!(payments::pay))
+        .routes(routes!(payments::tip))
+        .routes(routes!(payments::refund))
+        .routes(routes!(payments::repay))
+        .routes(routes!(payments::get_wallet))
+        .routes(routes!(cards::begin_card))
+        .routes(routes!(cards::save_card, cards::list_cards))
+        .routes(routes!(cards::remove_card))
+        .routes(routes!(cards::take_stripe_event))
+        .routes(routes!(companies::put_company, companies::get_company))
+        .routes(routes!(companies::list_companies))
+        .routes(routes!(companies::settle))
+        .routes(routes!(receipts::get_receipt))
+        .routes(routes!(statements::get_own_statement))
+        .routes(routes!(statements::get_driver_statement))
+        .routes(routes!(statements::get_company_statement))
+        .routes(routes!(statements::get_ledger))
+        .routes(routes!(summary::get_summary))
+        .routes(routes!(devices::get_push_options))
+        .routes(routes!(devices::add_device))
+        .routes(routes!(devices::remove_device))
+        .routes(routes!(webhooks::read_feed))
+        .routes(routes!(webhooks::add_webhook, webhooks::list_webhooks))
+        .routes(routes!(webhooks::switch_webhook, webhooks::remove_webhook))
+        .routes(routes!(webhooks::list_deliveries))
+        .routes(routes!(webhooks::replay))
+        .route("/share/{token}", get(sharing::shared_page))
         .route(osrm::ALL_PATHS, get(osrm::answer))
         .split_for_parts();
     let router = router.layer(Extension(openapi::Document::new(document)));

@@ -22,6 +22,13 @@ use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Required, ResponseBuilder};
 )]
 struct Frame;
 
+const NEED_A_KEY: [&str; 4] = [
+    "/v1/rides",
+    "/v1/driver/street-hail",
+    "/v1/rides/{id}/refunds",
+    "/v1/cities/{id}/settlements",
+];
+
 pub(super) fn frame() -> OpenApi {
     let mut document = <Frame as utoipa::OpenApi>::openapi();
     document.merge(<crate::osrm::Description as utoipa::OpenApi>::openapi());
@@ -53,7 +60,7 @@ fn finish(mut document: OpenApi) -> OpenApi {
         item.get.iter_mut().for_each(complete_responses);
         for mutation in [&mut item.post, &mut item.put, &mut item.delete].into_iter().flatten() {
             complete_responses(mutation);
-            add_idempotency_key(mutation, path == "/v1/rides");
+            add_idempotency_key(mutation, NEED_A_KEY.contains(&path.as_str()));
         }
     }
     document

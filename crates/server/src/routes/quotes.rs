@@ -5,33 +5,35 @@ use pothik_accounts::Grant;
 use pothik_city::{CityError, Quoted};
 use pothik_geo::Position;
 use pothik_rides::Needs;
-use pothik_units::Attribute;
 use pothik_wire::{CityHealth, ErrorCode, Quote, QuoteRequest};
 
 use crate::app::{App, Shared};
-use crate::auth::{Allow, RIDER, call};
+use crate::auth::{Allow, RIDER, STAFF, call};
 use crate::cell::{Cell, Lane};
-use crate::http::{ApiError, ApiResult, Mutation};
+use crate::clock::read_time;
+use crate::http::{ApiError, ApiResult, Mutation, fields};
 use crate::now;
-use crate::views::{whole_min, whole_s};
-
-const MAX_ATTRIBUTES: usize = 32;
+use crate::views::{self, whole_min, whole_s};
 
 /// Price a trip
 ///
-/// Role: `rider`. The pickup decides the city.
+/// Role: `rider`; or staff, for a caller. The pickup decides the city.
 #[utoipa::path(post, path = "/v1/fare-quotes", request_body = QuoteRequest,
     responses((status = 200, body = Quote)))]
 pub(super) async fn create_quote(
     app: Shared,
-    Allow(grant): Allow<RIDER>,
+    Allow(grant): Allow<{ RIDER | STAFF }>,
     Mutation(request, key): Mutation<QuoteRequest>,
 ) -> ApiResult<Json<Quote>> {
-    let pickup = request.pickup;
-    let request = checked(request)?;
+    let (pickup, pickup_at) = (request.pickup, request.pickup_at.clone());
+    let mut request = checked(request, &grant)?;
     app.limiters.quotes.take(&grant).await?;
     let mut cells = cells_around(&app, &grant, pickup).await?.into_iter().peekable();
     while let Some(cell) = cells.next() {
+        request.pickup_at = pickup_at
+            .as_ref()
+            .map(|text| read_time("pickup_at", text, &cell.settings.timezone))
+            .transpose()?;
         let (city, call, request) =
             (cell.enter(Lane::Quotes).await?, call(&grant, key.clone()), request.clone());
         match city.on_own_threads(|city| async move { city.quote(&call, request).await }).await? {
@@ -45,32 +47,21 @@ pub(super) async fn create_quote(
     Err(ApiError::new(ErrorCode::OutsideServiceArea, detail).at("pickup"))
 }
 
-fn checked(request: QuoteRequest) -> ApiResult<pothik_city::QuoteRequest> {
-    let QuoteRequest { pickup, dropoff, vehicle, via, pickup_at, seats, attributes } = request;
-    if pickup_at.is_some() {
-        let mend = "rides cannot be booked ahead: leave out pickup_at";
-        return Err(ApiError::new(ErrorCode::NotSupported, mend).at("pickup_at"));
+/// Without its pickup time, which depends on the city.
+fn checked(request: QuoteRequest, grant: &Grant) -> ApiResult<pothik_city::QuoteRequest> {
+    let QuoteRequest { pickup, dropoff, vehicle, via, seats, attributes, .. } = request;
+    if dropoff.is_none()
+        && (grant.role.is_public() || via.as_ref().is_some_and(|via| !via.is_empty()))
+    {
+        return Err(ApiError::invalid("dropoff", "it is missing"));
     }
     let needs = Needs {
         vehicle,
-        seats: checked_seats(seats.unwrap_or(1))?,
-        attributes: checked_attributes(attributes)?,
+        seats: fields::seats(seats.unwrap_or(1))?,
+        attributes: fields::attributes(attributes)?,
     };
-    let stops = [pickup].into_iter().chain(via.into_iter().flatten()).chain([dropoff]).collect();
-    Ok(pothik_city::QuoteRequest { stops, needs })
-}
-
-pub(super) fn checked_seats(seats: u8) -> ApiResult<u8> {
-    if seats == 0 { Err(ApiError::invalid("seats", "use 1 or more")) } else { Ok(seats) }
-}
-
-pub(super) fn checked_attributes(mut attributes: Vec<Attribute>) -> ApiResult<Vec<Attribute>> {
-    attributes.sort();
-    attributes.dedup();
-    if attributes.len() > MAX_ATTRIBUTES {
-        return Err(ApiError::invalid("attributes", format!("give at most {MAX_ATTRIBUTES}")));
-    }
-    Ok(attributes)
+    let stops = [pickup].into_iter().chain(via.into_iter().flatten()).chain(dropoff).collect();
+    Ok(pothik_city::QuoteRequest { stops, needs, pickup_at: None })
 }
 
 /// The token's running cities that cover the pickup; those with an area of their own come first.
@@ -100,14 +91,18 @@ async fn cells_around<'a>(
 }
 
 fn view(Quoted { quote, pickup_eta, backlog_wait }: Quoted) -> Quote {
-    let total = quote.price.fare.total();
+    let ([fare_min, fare_max], (pricing, taximeter)) =
+        (quote.price.range(), views::pricing(&quote.price));
     Quote {
         city: quote.id.city(),
         quote_id: quote.id,
-        fare_min: total.minor_units,
-        fare_max: total.minor_units,
-        currency: total.currency,
-        pricing: quote.price.pricing,
+        fare_min,
+        fare_max,
+        currency: quote.price.currency(),
+        pricing,
+        taximeter,
+        fare: views::fare(&quote.price.fare),
+        pickup_at: quote.pickup_at,
         surge: quote.price.surge.multiplier(),
         pickup_eta_min: pickup_eta.map(whole_min),
         pickup_eta_s: pickup_eta.map(whole_s),

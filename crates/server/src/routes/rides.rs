@@ -1,86 +1,17 @@
-//! Booking, reading and cancelling a ride.
+//! Reading and cancelling a ride.
 
 use axum::Json;
 use axum::http::StatusCode;
-use futures_util::future::join_all;
 use pothik_accounts::Role;
-use pothik_city::{Call, City, CityError, CityResult};
 use pothik_geo::Position;
-use pothik_rides::{PaymentMethod, Refusal};
-use pothik_units::{CityId, QuoteId, RideId, RiderId};
-use pothik_wire::{
-    Booking, CancelRequest, ErrorCode, Ride, RideReceipt, RiderLocation, RiderStatus,
-};
+use pothik_rides::Command;
+use pothik_units::RideId;
+use pothik_wire::{CancelRequest, Ride, RideReceipt, RiderLocation, RiderStatus};
 
-use crate::app::{App, OTHER_CITY_PATIENCE, Shared};
+use crate::app::Shared;
 use crate::auth::{ANY_ROLE, Allow, DRIVER, MID_RIDE, RIDER, STAFF, call, caller};
-use crate::http::{ApiError, ApiResult, Body, Mutation, PathId};
+use crate::http::{ApiError, ApiResult, Body, Mutation, Nothing, PathId};
 use crate::{now, views};
-
-/// Book a quote
-///
-/// Role: `rider`. A retry with the same key replays the answer, even once the quote has expired.
-#[utoipa::path(post, path = "/v1/rides", request_body = Booking, responses((status = 201, body = RideReceipt)))]
-pub(super) async fn book_ride(
-    app: Shared,
-    Allow(grant): Allow<RIDER>,
-    Mutation(booking, key): Mutation<Booking>,
-) -> ApiResult<(StatusCode, Json<RideReceipt>)> {
-    if key.is_none() {
-        let mend =
-            "send a new random Idempotency-Key with each tap, and the same one with its retries";
-        return Err(ApiError::new(ErrorCode::IdempotencyKeyRequired, mend));
-    }
-    let payment: PaymentMethod = booking.payment.parse().map_err(|_| {
-        ApiError::new(ErrorCode::NotSupported, "the only way to pay is \"cash\"").at("payment")
-    })?;
-    let (call, rider) = (call(&grant, key), grant.subject.as_rider());
-    let quote = booking.quote_id.parse::<QuoteId>().ok();
-    let elsewhere =
-        check_other_cities(&app, &call, &rider, quote.as_ref().map(QuoteId::city)).await;
-    let Some(quote) = quote else {
-        let is_reused = elsewhere == Err(CityError::KeyReused);
-        return Err(
-            if is_reused { CityError::KeyReused } else { Refusal::QuoteNotFound.into() }.into()
-        );
-    };
-    let city = app.city_in_id(&grant, &quote.city(), Refusal::QuoteNotFound).await?;
-    let done = match city.replay(&call).await? {
-        Some(done) => done,
-        None => {
-            elsewhere?;
-            app.limiters.cancellations.check(&grant).await?;
-            app.limiters.bookings.check(&grant).await?;
-            city.book(&call, &quote, payment).await?
-        }
-    };
-    if done.had_effect {
-        app.limiters.bookings.charge(&grant).await;
-    }
-    Ok((StatusCode::CREATED, Json(views::receipt(done)?)))
-}
-
-/// Looks for the key and for an active ride in the other cities. No transaction spans cities, so this is
-/// best effort, and a city that cannot answer stops no booking.
-async fn check_other_cities(
-    app: &App,
-    call: &Call,
-    rider: &RiderId,
-    own: Option<CityId>,
-) -> CityResult<()> {
-    async fn check(city: &City, call: &Call, rider: &RiderId) -> CityResult<()> {
-        city.replay(call).await?;
-        let active = city.store().active_ride_of(rider).await?;
-        active.map_or(Ok(()), |ride| Err(Refusal::ActiveRideExists { ride }.into()))
-    }
-    let others = app.cells.values().filter(|cell| Some(&cell.id) != own.as_ref());
-    let cities: Vec<_> = others.filter_map(|cell| cell.running()).collect();
-    let checks = cities
-        .iter()
-        .map(|city| tokio::time::timeout(OTHER_CITY_PATIENCE, check(city, call, rider)));
-    let mut answers = join_all(checks).await.into_iter().flatten();
-    answers.find(|answer| !matches!(answer, Ok(()) | Err(CityError::Store(_)))).unwrap_or(Ok(()))
-}
 
 /// The rider's active ride
 ///
@@ -112,7 +43,7 @@ pub(super) async fn get_ride(
 
 /// Cancel a ride
 ///
-/// Its rider, before the trip starts; staff, at any time. Its driver's cancel sends it back to matching.
+/// Its rider, before the trip starts, for the ride's `cancellation_fee`; staff, at any time. Its driver's cancel sends it back to matching.
 #[utoipa::path(post, path = "/v1/rides/{id}/cancel", params(("id" = String, Path)),
     request_body = Option<CancelRequest>, responses((status = 200, body = RideReceipt)))]
 pub(super) async fn cancel_ride(
@@ -122,11 +53,27 @@ pub(super) async fn cancel_ride(
     Mutation(request, key): Mutation<CancelRequest>,
 ) -> ApiResult<Json<RideReceipt>> {
     let city = app.ride_city(&grant, &id).await?;
-    let done = city.cancel(&call(&grant, key), &id, request.version).await?;
+    let (seen_version, staff_charge_fee) = (request.version, request.charge_fee == Some(true));
+    let cancel =
+        Command::Cancel { ride: id, caller: caller(&grant), seen_version, staff_charge_fee };
+    let done = city.run(&call(&grant, key), cancel).await?;
     if done.had_effect && grant.role == Role::Rider {
         app.limiters.cancellations.charge(&grant).await;
     }
     Ok(Json(views::receipt(done)?))
+}
+
+/// Report that the rider did not come
+///
+/// Its driver, and staff, from the ride's `no_show_from`. It cancels the ride, and charges the tariff's fee.
+#[utoipa::path(post, path = "/v1/rides/{id}/no-show", params(("id" = String, Path)), responses((status = 200, body = RideReceipt)))]
+pub(super) async fn report_no_show(
+    app: Shared,
+    Allow(grant): Allow<{ DRIVER | STAFF | MID_RIDE }>,
+    PathId(ride): PathId<RideId>,
+    Mutation(_, key): Mutation<Nothing>,
+) -> ApiResult<Json<RideReceipt>> {
+    app.command(&grant, key, Command::NoShow { ride, caller: caller(&grant) }).await
 }
 
 /// Show the driver where the rider is

@@ -12,10 +12,10 @@ use pothik_wire::{
     self as wire, ClosurePage, ClosureRequest, ClosuresQuery, DrivenRoute, RoadConditions,
 };
 
-use super::staff::page_size;
 use crate::app::Shared;
 use crate::auth::{ANY_ROLE, Allow, SERVICE, STAFF, call, caller};
 use crate::cell::{Lane, computing};
+use crate::http::fields::page_size;
 use crate::http::{ApiError, ApiResult, Mutation, PathId, Query};
 use crate::now;
 

@@ -1,24 +1,24 @@
 //! What a dispatch desk does with rides.
 
 use axum::Json;
-use pothik_city::CityError;
+use pothik_accounts::Grant;
 use pothik_city::ports::DispatchRecord;
-use pothik_rides::{Refusal, Ride};
-use pothik_units::{CityId, RideId};
+use pothik_city::{CityError, Idempotency};
+use pothik_rides::{Command, Refusal, Ride, StepFacts};
+use pothik_units::{CityId, DriverId, RideId};
 use pothik_wire::{
-    AssignRequest, Assignment, DispatchHistory, DispatchRound, OfferRecord, RidePage, RideReceipt,
-    RidesQuery,
+    ActionKind, ActionResult, ActionResults, AssignRequest, Assignment, DispatchHistory,
+    DispatchRound, ErrorCode, FinishRequest, OfferRecord, RideAction, RideActions, RidePage,
+    RideReceipt, RidesQuery, SeenVersion,
 };
 
-use crate::app::Shared;
+use crate::app::{App, Shared};
 use crate::auth::{Allow, SERVICE, STAFF, call, caller};
 use crate::cell::Lane;
-use crate::http::{ApiError, ApiResult, Mutation, PathId, Query, bounded};
+use crate::http::{ApiError, ApiResult, Mutation, PathId, Query, fields};
 use crate::views;
 
-pub(super) fn page_size(limit: Option<usize>) -> ApiResult<usize> {
-    bounded("limit", limit, 100, 500)
-}
+const MAX_ACTIONS: usize = 100;
 
 /// List a city's active rides
 ///
@@ -34,18 +34,17 @@ pub(super) async fn list_rides(
     if status.is_some_and(|status| !status.is_active()) {
         return Err(ApiError::invalid("status", "use MATCHING, ACCEPTED, ARRIVED or ON_TRIP"));
     }
-    let (city, limit) = (app.named_cell(&grant, &id)?.enter(Lane::Trips).await?, page_size(limit)?);
+    let (city, limit) =
+        (app.named_cell(&grant, &id)?.enter(Lane::Trips).await?, fields::page_size(limit)?);
     let page = city.store().active_rides(status, cursor.as_ref(), limit as u32).await?;
-    let (mut rides, caller) = (Vec::with_capacity(page.len()), caller(&grant));
-    for ride in &page {
-        rides.push(views::ride(&city, ride, &caller).await?);
-    }
+    let rides = views::rides(&city, &page, &caller(&grant)).await?;
     Ok(Json(RidePage { rides, next_cursor: page.get(limit - 1).map(|last| last.id.clone()) }))
 }
 
 /// Give a ride to a driver
 ///
-/// Roles: `operator`, `admin`. It replaces any open offer, or any driver before the trip starts.
+/// Roles: `operator`, `admin`. It replaces any open offer, or any driver before the trip starts. A ride that is
+/// booked ahead is reserved for them. Neither their debt nor their other bookings stand in its way.
 #[utoipa::path(post, path = "/v1/rides/{id}/assign", params(("id" = String, Path)),
     request_body = AssignRequest, responses((status = 200, body = RideReceipt)))]
 pub(super) async fn assign_ride(
@@ -54,13 +53,116 @@ pub(super) async fn assign_ride(
     PathId(id): PathId<RideId>,
     Mutation(AssignRequest { driver_id, version }, key): Mutation<AssignRequest>,
 ) -> ApiResult<Json<RideReceipt>> {
-    let city = app.ride_city(&grant, &id).await?;
-    match city.assign(&call(&grant, key), &id, &driver_id, Some(version)).await {
+    assign(&app, &grant, key, &id, &driver_id, Some(version)).await
+}
+
+async fn assign(
+    app: &App,
+    grant: &Grant,
+    key: Option<Idempotency>,
+    id: &RideId,
+    driver: &DriverId,
+    version: Option<u64>,
+) -> ApiResult<Json<RideReceipt>> {
+    let city = app.ride_city(grant, id).await?;
+    match city.assign(&call(grant, key), id, driver, version).await {
         Err(CityError::Refused(refusal @ Refusal::DriverNotFound { .. })) => {
             Err(ApiError::invalid("driver_id", refusal))
         }
+        Err(CityError::Refused(refusal @ Refusal::DriverNotApproved { .. })) => {
+            Err(ApiError::new(ErrorCode::DriverUnavailable, refusal))
+        }
         done => Ok(Json(views::receipt(done?)?)),
     }
+}
+
+/// Take a ride from its driver
+///
+/// Roles: `operator`, `admin`, before the trip starts. It goes back to matching, or is open to claims again.
+#[utoipa::path(post, path = "/v1/rides/{id}/unassign", params(("id" = String, Path)),
+    request_body = Option<SeenVersion>, responses((status = 200, body = RideReceipt)))]
+pub(super) async fn unassign_ride(
+    app: Shared,
+    Allow(grant): Allow<STAFF>,
+    PathId(ride): PathId<RideId>,
+    Mutation(SeenVersion { version }, key): Mutation<SeenVersion>,
+) -> ApiResult<Json<RideReceipt>> {
+    app.command(&grant, key, Command::Unassign { ride, seen_version: version }).await
+}
+
+/// Complete a trip for its driver
+///
+/// Roles: `operator`, `admin`. For a driver whose phone has died: it takes whichever steps are missing.
+#[utoipa::path(post, path = "/v1/rides/{id}/finish", params(("id" = String, Path)),
+    request_body = FinishRequest, responses((status = 200, body = RideReceipt)))]
+pub(super) async fn finish_ride(
+    app: Shared,
+    Allow(grant): Allow<STAFF>,
+    PathId(ride): PathId<RideId>,
+    Mutation(FinishRequest { version, occurred_at, taximeter_fare, unpaid }, key): Mutation<
+        FinishRequest,
+    >,
+) -> ApiResult<Json<RideReceipt>> {
+    let facts = StepFacts {
+        occurred_at,
+        start_code: None,
+        taximeter: taximeter_fare,
+        is_left_unpaid: unpaid == Some(true),
+    };
+    app.command(&grant, key, Command::Finish { ride, seen_version: Some(version), facts }).await
+}
+
+/// Assign, unassign or cancel several rides
+///
+/// Roles: `operator`, `admin`. Up to 100, in order. Each has its own result, and one that fails stops no other.
+#[utoipa::path(post, path = "/v1/ride-actions", request_body = RideActions, responses((status = 200, body = ActionResults)))]
+pub(super) async fn act_on_rides(
+    app: Shared,
+    Allow(grant): Allow<STAFF>,
+    Mutation(RideActions { actions }, key): Mutation<RideActions>,
+) -> ApiResult<Json<ActionResults>> {
+    if actions.len() > MAX_ACTIONS {
+        return Err(ApiError::invalid("actions", format!("give at most {MAX_ACTIONS}")));
+    }
+    app.first_outcome(&grant, key.clone(), ()).await?;
+    let mut results = Vec::new();
+    for (place, action) in actions.into_iter().enumerate() {
+        // No header can hold a line break, so no client's own key is the same.
+        let key = key
+            .clone()
+            .map(|whole| Idempotency { key: format!("{}\n{place}", whole.key), ..whole });
+        let (ride_id, result) = (action.ride_id.clone(), act(&app, &grant, key, action).await);
+        let status = result.as_ref().ok().map(|receipt| receipt.status);
+        results.push(ActionResult {
+            ride_id,
+            status,
+            problem: result.err().map(ApiError::into_problem),
+        });
+    }
+    Ok(Json(ActionResults { results }))
+}
+
+async fn act(
+    app: &App,
+    grant: &Grant,
+    key: Option<Idempotency>,
+    action: RideAction,
+) -> ApiResult<Json<RideReceipt>> {
+    let (ride, seen_version) =
+        (action.ride_id.parse().map_err(|_| Refusal::RideNotFound)?, action.version);
+    let command = match (action.action, action.driver_id) {
+        (ActionKind::Assign, Some(driver)) => {
+            return assign(app, grant, key, &ride, &driver, seen_version).await;
+        }
+        (ActionKind::Unassign, None) => Command::Unassign { ride, seen_version },
+        (ActionKind::Cancel, None) => {
+            Command::Cancel { ride, caller: caller(grant), seen_version, staff_charge_fee: false }
+        }
+        _ => {
+            return Err(ApiError::invalid("driver_id", "it and the action \"assign\" go together"));
+        }
+    };
+    app.command(grant, key, command).await
 }
 
 /// Why each offer went where it did

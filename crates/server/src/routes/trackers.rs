@@ -2,7 +2,6 @@
 
 use axum::Json;
 use axum::extract::{RawQuery, Request};
-use axum::http::header::HOST;
 use axum::http::{HeaderMap, StatusCode};
 use pothik_accounts::{Grant, Role, Tracker, random_hex};
 use pothik_fleet::Report;
@@ -42,19 +41,7 @@ pub(super) async fn issue_tracker(
     app.accounts
         .put_tracker(Tracker { driver, secret_hash: Some(hash(&secret)), changed_at })
         .await?;
-    Ok(Json(TrackerUrl {
-        url: format!("{}/v1/trackers/osmand/{secret}", base_url(&app, &headers)),
-    }))
-}
-
-/// The caller's own headers shape only the caller's own answer.
-fn base_url(app: &App, headers: &HeaderMap) -> String {
-    if let Some(url) = &app.config.public_url {
-        return url.trim_end_matches('/').to_owned();
-    }
-    let is_secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or(&app.config.listen);
-    format!("{}://{host}", if is_secure { "https" } else { "http" })
+    Ok(Json(TrackerUrl { url: format!("{}/v1/trackers/osmand/{secret}", app.base_url(&headers)) }))
 }
 
 /// Revoke the driver's own tracker

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use pothik_city::{Call, CityError, CityResult};
 use pothik_fleet::{RawFix, Report};
 use pothik_geo::Position;
-use pothik_rides::{Caller, DriverProfile, Refusal, Step, Vehicle};
+use pothik_rides::{Caller, DriverProfile, Refusal, Step, StepFacts, Vehicle};
 use pothik_roads::RoadPoint;
 use pothik_units::{DriverId, OfferId, Timestamp, VehicleId};
 
@@ -79,7 +79,11 @@ impl World<'_> {
         };
         let call = Call::new(Caller::Driver(id.clone()), self.now);
         self.city
-            .register_driver(&call, &id, DriverProfile { name, rating: None, vehicle })
+            .register_driver(
+                &call,
+                &id,
+                DriverProfile { phone: None, tax_number: None, name, rating: None, vehicle },
+            )
             .await?;
         self.city.go_online(&call, &id).await?;
 
@@ -169,7 +173,7 @@ impl World<'_> {
             Message::Answer { offer, accepts: true } => self.city.accept(&call, &offer).await,
             Message::Answer { offer, accepts: false } => self.city.decline(&call, &offer).await,
             Message::Step { rider, step, taken_at } => {
-                self.city.advance(&call, ride_of(rider), step, Some(taken_at)).await
+                self.city.advance(&call, ride_of(rider), step, StepFacts::taken_at(taken_at)).await
             }
             Message::HandBack { rider } if self.riders[rider].wait.is_some() => return Ok(()),
             Message::HandBack { rider } => self.city.cancel(&call, ride_of(rider), None).await,

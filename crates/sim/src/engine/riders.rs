@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use pothik_city::{Call, CityError, CityResult, QuoteRequest};
-use pothik_rides::{Caller, Needs, PaymentMethod};
+use pothik_rides::{Caller, Needs, Payment};
 use pothik_units::{RideId, RiderId};
 
 use super::World;
@@ -62,8 +62,9 @@ impl World<'_> {
         let (request, call) = (&self.scenario.requests[rider], self.call_by_rider(rider));
         let stops = vec![request.pickup.asked, request.dropoff.asked];
         let needs = Needs::any(self.router.class().clone());
-        let quote = self.city.quote(&call, QuoteRequest { stops, needs }).await?.quote;
-        let booked = self.city.book(&call, &quote.id, PaymentMethod::Cash).await?;
+        let quote =
+            self.city.quote(&call, QuoteRequest { pickup_at: None, stops, needs }).await?.quote;
+        let booked = self.city.book(&call, &quote.id, Payment::Cash).await?;
         let ride = booked.receipt.ride.expect("a booking's receipt names its ride");
         Ok((ride.id, quote.price.fare.total().minor_units))
     }

@@ -24,7 +24,8 @@ impl Grid {
             id: "grid".parse().unwrap(),
             currency: "USD".parse().unwrap(),
             time_zone: jiff::tz::TimeZone::UTC,
-            tariffs: [(VehicleClass::CAR, Tariff { base, per_km, per_minute, minimum })].into(),
+            tariffs: [(VehicleClass::CAR, Tariff::plain(base, per_km, per_minute, minimum))].into(),
+            payments: Default::default(),
             rides: Default::default(),
             positions: Default::default(),
             dispatch: DispatchSettings { policy, ..Default::default() },
@@ -188,6 +189,9 @@ fn double_assignments_with(
             offer: None,
             driver: Some(world.cars[car].id.clone()),
             driver_version: None,
+            company: None,
+            settlement: None,
+            amount: None,
         });
         while !world.is_over() {
             world.step().await.unwrap();

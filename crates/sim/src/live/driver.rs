@@ -59,9 +59,7 @@ fn tasks_for(ride: &Ride) -> VecDeque<Task> {
             Task { drive_to: None, step: "start", stop },
         ]
     });
-    calls
-        .chain([Task { drive_to: Some(ride.trip.dropoff), step: "complete", stop: None }])
-        .collect()
+    calls.chain([Task { drive_to: ride.trip.dropoff, step: "complete", stop: None }]).collect()
 }
 
 impl Driver {
@@ -171,7 +169,11 @@ impl Driver {
         };
         let Task { step, stop, .. } = job.tasks[0];
         let path = format!("/v1/rides/{}/{step}", job.ride);
-        match self.api.post::<IgnoredAny>(&path, &StepRequest { stop, occurred_at: None }).await {
+        match self
+            .api
+            .post::<IgnoredAny>(&path, &StepRequest { stop, ..StepRequest::default() })
+            .await
+        {
             Ok(_) => drop(job.tasks.pop_front()),
             // The rider has just cancelled, or staff have given the ride to another.
             Err(ApiError::Refused { status: 404 | 409, .. }) => return Ok(()),

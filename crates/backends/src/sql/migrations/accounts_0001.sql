@@ -1,4 +1,4 @@
--- Times are Unix milliseconds. Nothing here is a secret: tokens are never stored, and trackers only as hashes.
+-- Times are Unix milliseconds. Bearer tokens are never stored, and trackers only as hashes.
 
 -- Which city's store holds each driver.
 CREATE TABLE driver_cities (
@@ -29,3 +29,33 @@ CREATE TABLE idempotency_keys (
   PRIMARY KEY (caller, key)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX idempotency_keys_by_time ON idempotency_keys (created_at);
+
+-- Where push messages go. One phone may be a rider's and a driver's at once.
+CREATE TABLE devices (
+  id TEXT NOT NULL,
+  role TEXT NOT NULL,
+  owner_id TEXT NOT NULL,
+  sign_in_id TEXT,
+  address TEXT NOT NULL,
+  registered_at INTEGER NOT NULL,
+  PRIMARY KEY (id, role)
+) STRICT;
+CREATE INDEX devices_by_owner ON devices (role, owner_id);
+
+CREATE TABLE card_customers (
+  rider_id TEXT PRIMARY KEY,
+  customer TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The provider's ids. No card's number is ever here.
+CREATE TABLE cards (
+  rider_id TEXT NOT NULL,
+  id TEXT NOT NULL,
+  customer TEXT NOT NULL,
+  brand TEXT NOT NULL,
+  last4 TEXT NOT NULL,
+  expiry_month INTEGER NOT NULL,
+  expiry_year INTEGER NOT NULL,
+  saved_at INTEGER NOT NULL,
+  PRIMARY KEY (rider_id, id)
+) STRICT, WITHOUT ROWID;

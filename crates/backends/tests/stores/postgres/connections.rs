@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pothik_city::ports::{Change, CommitError, StoreError};
 use pothik_city::{Call, CityError, Idempotency};
-use pothik_rides::PaymentMethod;
+use pothik_rides::Payment;
 
 use super::proxy::{Fault, Proxy};
 use super::{Database, until};
@@ -23,7 +23,7 @@ async fn a_retry_finds_out_what_became_of_a_commit_whose_connection_dropped() {
         let idempotency = Some(Idempotency { key: "k".into(), fingerprint: "f".into() });
         let call = Call { idempotency, ..world.rider(rider) };
         proxy.spoil_next_commit(fault);
-        let dropped = world.city.book(&call, &quote, PaymentMethod::Cash).await;
+        let dropped = world.city.book(&call, &quote, Payment::Cash).await;
         assert!(
             matches!(dropped, Err(CityError::Store(StoreError::Unavailable(_)))),
             "{dropped:?}"
@@ -31,7 +31,7 @@ async fn a_retry_finds_out_what_became_of_a_commit_whose_connection_dropped() {
         if fault == Fault::LoseReply {
             until(&session, "SELECT COUNT(*) = 2 FROM rides").await;
         }
-        let retry = world.city.book(&call, &quote, PaymentMethod::Cash).await.unwrap();
+        let retry = world.city.book(&call, &quote, Payment::Cash).await.unwrap();
         assert_eq!(retry.had_effect, fault == Fault::LoseCommit);
     }
     assert_eq!(world.city.store().rides(None, 9).await.unwrap().len(), 2);

@@ -123,7 +123,7 @@ impl Pothik {
     /// A car in `dhaka`, unless `changes` say otherwise.
     pub(crate) fn register(&self, id: &str, changes: Value) -> Client {
         let body = changed(
-            json!({"city": "dhaka", "vehicle": "car", "name": id, "plate": "DHK-1"}),
+            json!({"city": "dhaka", "vehicle": "car", "name": id, "plate": format!("DHK-{id}")}),
             &changes,
         );
         self.admin().put(&format!("/v1/drivers/{id}"), body).ok();

@@ -1,11 +1,15 @@
 //! The core's rows as the API shows them.
 
+mod ride;
+
 use std::time::Duration;
 
-use pothik_city::{City, Done};
-use pothik_rides::{Caller, Driver, Fare, Ride};
+use pothik_city::{City, Done, Tracking};
+use pothik_rides::Driver;
 use pothik_units::{CityId, Timestamp};
 use pothik_wire as wire;
+
+pub(crate) use ride::{Drivers, fare, messages, pricing, ride, ride_driver, rides, trip};
 
 use crate::http::{ApiError, ApiResult};
 use crate::now;
@@ -23,10 +27,14 @@ pub(crate) fn age_s(at: Timestamp, now: Timestamp) -> f64 {
     now.since(at).as_millis() as f64 / 1000.0
 }
 
-pub(crate) fn fare(fare: &Fare) -> wire::Fare {
-    let lines =
-        fare.lines.iter().map(|line| wire::FareLine { kind: line.kind, amount: line.minor_units });
-    wire::Fare { total: fare.total().minor_units, currency: fare.currency, lines: lines.collect() }
+pub(crate) fn position(Tracking { other_party, eta }: Tracking) -> wire::PositionEvent {
+    wire::PositionEvent {
+        lat: other_party.map(|seen| seen.position.lat()),
+        lon: other_party.map(|seen| seen.position.lon()),
+        hdg: other_party.and_then(|seen| seen.heading).map(|heading| heading.degrees()),
+        age_s: other_party.map(|seen| age_s(seen.at, now())),
+        eta_s: eta.map(whole_s),
+    }
 }
 
 pub(crate) fn receipt(done: Done) -> ApiResult<wire::RideReceipt> {
@@ -34,57 +42,9 @@ pub(crate) fn receipt(done: Done) -> ApiResult<wire::RideReceipt> {
     Ok(wire::RideReceipt { ride_id: ride.id, status: ride.status })
 }
 
-fn trip(ride: &Ride) -> ApiResult<wire::Trip> {
-    let [pickup, via @ .., dropoff] = &ride.stops[..] else { return Err(ApiError::internal()) };
-    Ok(wire::Trip {
-        pickup: *pickup,
-        via: via.to_vec(),
-        dropoff: *dropoff,
-        vehicle: ride.needs.vehicle.clone(),
-        seats: ride.needs.seats,
-        attributes: ride.needs.attributes.clone(),
-        pricing: ride.price.pricing,
-        quoted_fare: fare(&ride.price.fare),
-        surge: ride.price.surge.multiplier(),
-        distance_m: ride.price.distance_m,
-        duration_s: whole_s(ride.price.duration),
-    })
-}
-
-pub(crate) async fn ride_driver(city: &City, ride: &Ride) -> ApiResult<Option<wire::RideDriver>> {
-    let Some(id) = ride.driver() else { return Ok(None) };
-    Ok(city.store().driver(id).await?.map(|Driver { id, profile, .. }| wire::RideDriver {
-        id,
-        name: profile.name,
-        plate: profile.vehicle.plate,
-        rating: profile.rating,
-    }))
-}
-
-pub(crate) async fn ride(city: &City, ride: &Ride, viewer: &Caller) -> ApiResult<wire::Ride> {
-    Ok(wire::Ride {
-        ride_id: ride.id.clone(),
-        city: ride.id.city(),
-        status: ride.status,
-        version: ride.version,
-        rider_id: ride.rider.clone().filter(|_| matches!(viewer, Caller::Staff(_))),
-        trip: trip(ride)?,
-        driver: ride_driver(city, ride).await?,
-        queued: ride.is_queued(),
-        payment: ride.payment,
-        payment_status: ride.payment_status,
-        fare: ride.fare.as_ref().map(fare),
-        booked_at: ride.booked_at,
-        promised_pickup_at: ride.promised_pickup_at,
-        arrived_at: ride.arrived_at,
-        started_at: ride.started_at,
-        ended_at: ride.ended_at,
-        cancelled_by: ride.cancelled_by,
-    })
-}
-
 pub(crate) fn driver(city: &CityId, driver: Driver) -> wire::Driver {
-    let (state, ride_id) = (driver.state(), driver.work.current_id().cloned());
+    let (state, rating, ride_id) =
+        (driver.state(), driver.rating(), driver.work.current_id().cloned());
     let vehicle = driver.profile.vehicle;
     wire::Driver {
         id: driver.id,
@@ -95,7 +55,12 @@ pub(crate) fn driver(city: &CityId, driver: Driver) -> wire::Driver {
         plate: vehicle.plate,
         seats: vehicle.seats,
         attributes: vehicle.attributes,
-        rating: driver.profile.rating,
+        rating,
+        ratings: driver.ratings,
+        phone: driver.profile.phone,
+        tax_number: driver.profile.tax_number,
+        approval: driver.approval,
+        balance: driver.balance,
         state,
         ride_id,
         next_ride_id: driver.work.next,
@@ -108,7 +73,11 @@ pub(crate) async fn driver_status(city: &City, driver: &Driver) -> ApiResult<wir
         offer: open_offer(city, driver).await?,
         ride_id: driver.work.current_id().cloned(),
         next_ride_id: driver.work.next.clone(),
+        claimed_ride_ids: driver.work.reserved.iter().map(|claim| claim.ride.clone()).collect(),
         last_ride: driver.last_ride,
+        approval: driver.approval,
+        balance: driver.balance,
+        over_debt_limit: driver.is_over_debt_limit(city.settings().driver_debt_limit()),
         queue: city
             .queue_place(&driver.id)
             .map(|queue| wire::QueuePlace { zone: queue.zone, place: queue.place }),
@@ -132,6 +101,6 @@ async fn open_offer(city: &City, driver: &Driver) -> ApiResult<Option<wire::Offe
         expires_in_s: whole_s(offer.expires_at.since(now())),
         back_to_back: offer.free_at.is_some(),
         fare: fare(&ride.price.fare),
-        trip: trip(&ride)?,
+        trip: trip(&ride),
     }))
 }

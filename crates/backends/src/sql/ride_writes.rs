@@ -1,0 +1,162 @@
+//! Writing a ride. SQLite rewrites the index entries of every column that an update names, changed or
+//! not, so the columns that few commands change have statements of their own.
+
+use pothik_rides::{Assignment, Details, Event, EventKind, Offer, Ride, Slot};
+use pothik_units::RideId;
+
+use super::{Json, Statement, ToValue};
+
+/// The ride's own row, with its stops and details where `events` may have changed them.
+pub(super) fn write_ride(ride: &Ride, events: &[Event], statements: &mut Vec<Statement>) {
+    use EventKind::*;
+    let own =
+        events.iter().filter(|event| event.ride.as_ref().is_some_and(|mark| mark.id == ride.id));
+    let had = |kinds: &[EventKind]| own.clone().any(|event| kinds.contains(&event.kind));
+    let (fare, needs) = (ride.fare.as_ref().map(Json), &ride.needs);
+    let rider_stars = ride.details.rating_by_driver.as_ref().map(|rating| rating.stars);
+    let progress: [&dyn ToValue; 22] = [
+        &ride.id,
+        &ride.version,
+        &ride.status,
+        &ride.stop_steps,
+        &fare,
+        &Json(&ride.bill),
+        &Json(&ride.clocks),
+        &ride.risk,
+        &ride.search_ends_at,
+        &ride.promised_pickup_at,
+        &ride.arrived_at,
+        &ride.started_at,
+        &ride.ended_at,
+        &ride.cancelled_by,
+        &ride.last_event,
+        &ride.deadline(),
+        &ride.bill.card_call_due_at(),
+        &ride.awaits_offer(),
+        &ride.status.is_active(),
+        &ride.payment_status(),
+        &ride.owed(),
+        &rider_stars,
+    ];
+    let plan = |leading: &[&dyn ToValue], sql| {
+        let payment = &ride.bill.payment;
+        let plan: [&dyn ToValue; 8] = [
+            &needs.vehicle,
+            &needs.seats,
+            &Json(&needs.attributes),
+            &Json(&ride.price),
+            &ride.pickup_at,
+            &ride.wanted_at(),
+            &payment.method(),
+            &payment.company(),
+        ];
+        Statement::new(sql, &[leading, &plan].concat())
+    };
+    let is_new = ride.version == 1;
+    if is_new {
+        statements.push(plan(
+            &[&progress[..], &[&ride.rider, &ride.quote, &ride.channel, &ride.booked_at]].concat(),
+            "INSERT INTO rides (id, version, status, stop_steps, fare, bill, clocks, risk, search_ends_at, promised_pickup_at,
+               arrived_at, started_at, ended_at, cancelled_by, last_event, deadline_at, card_call_at, awaits_offer, is_active,
+               payment_status, owed, rider_stars, rider_id, quote_id, channel, booked_at, vehicle_class, seats, attributes,
+               price, pickup_at, wanted_at, payment, company_id)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22,
+               $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34)",
+        ));
+    } else {
+        let update = "UPDATE rides SET version = $2, status = $3, stop_steps = $4, fare = $5, bill = $6, clocks = $7, risk = $8,
+              search_ends_at = $9, promised_pickup_at = $10, arrived_at = $11, started_at = $12, ended_at = $13,
+              cancelled_by = $14, last_event = $15, deadline_at = $16, card_call_at = $17, awaits_offer = $18, is_active = $19,
+              payment_status = $20, owed = $21, rider_stars = $22
+            WHERE id = $1 AND version + 1 = $2";
+        statements.push(Statement::new(update, &progress).conditional());
+    }
+    if had(&[Edited, Metered]) {
+        statements.push(plan(
+            &[&ride.id],
+            "UPDATE rides SET vehicle_class = $2, seats = $3, attributes = $4, price = $5, pickup_at = $6, wanted_at = $7,
+               payment = $8, company_id = $9 WHERE id = $1",
+        ));
+    }
+    if had(&[Assigned, Queued, Unassigned, Reserved, Unreserved]) {
+        statements.push(Statement::new(
+            "UPDATE rides SET driver_id = $2 WHERE id = $1",
+            &[&ride.id, &ride.driver()],
+        ));
+    }
+    if had(&[Edited]) {
+        statements.push(Statement::new("DELETE FROM ride_stops WHERE ride_id = $1", &[&ride.id]));
+    }
+    if is_new || had(&[Edited]) {
+        statements.extend((0_u32..).zip(&ride.stops).map(|(number, stop)| {
+            let (lat_e7, lon_e7) = stop.to_e7();
+            let insert =
+                "INSERT INTO ride_stops (ride_id, number, lat_e7, lon_e7) VALUES ($1, $2, $3, $4)";
+            Statement::new(insert, &[&ride.id, &number, &lat_e7, &lon_e7])
+        }));
+    }
+    if *ride.details != Details::default() || had(&[Edited, Completed]) && !is_new {
+        statements.push(write_details(ride));
+    }
+}
+
+fn write_details(ride: &Ride) -> Statement {
+    if *ride.details == Details::default() {
+        return Statement::new("DELETE FROM ride_details WHERE ride_id = $1", &[&ride.id]);
+    }
+    let phone = ride.details.contact.as_ref().and_then(|contact| contact.phone.as_ref());
+    Statement::new(
+        "INSERT INTO ride_details (ride_id, details, phone, ride_wanted_at) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (ride_id) DO UPDATE SET details = $2, phone = $3, ride_wanted_at = $4
+           WHERE (ride_details.details, ride_details.ride_wanted_at) <> ($2, $4)",
+        &[&ride.id, &Json(&ride.details), &phone, &ride.wanted_at()],
+    )
+}
+
+/// Unique indexes are checked row by row, so rows that free a driver go before those that take one.
+pub(super) fn write_offers_and_assignments(rides: &[Ride], statements: &mut Vec<Statement>) {
+    let mut ordered: Vec<(u8, Statement)> = Vec::new();
+    for ride in rides {
+        for (number, offer) in (0_u32..).zip(&ride.offers) {
+            ordered.push((u8::from(offer.is_open()), upsert_offer(&ride.id, number, offer)));
+        }
+        for (number, assignment) in (0_u32..).zip(&ride.assignments) {
+            let turn = match (assignment.ended, assignment.slot) {
+                (Some(_), _) => 0,
+                (None, Slot::Current) => 1,
+                (None, Slot::Next | Slot::Reserved) => 2,
+            };
+            ordered.push((turn, upsert_assignment(&ride.id, number, assignment)));
+        }
+    }
+    ordered.sort_by_key(|(turn, _)| *turn);
+    statements.extend(ordered.into_iter().map(|(_, statement)| statement));
+}
+
+fn upsert_offer(ride: &RideId, number: u32, offer: &Offer) -> Statement {
+    Statement::new(
+        "INSERT INTO offers (ride_id, number, id, driver_id, round, state, pickup_eta_ms, free_at, offered_at,
+           expires_at, closed_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+         ON CONFLICT (ride_id, number) DO UPDATE SET state = $6, closed_at = $11 WHERE offers.state <> $6",
+        &[
+            ride, &number, &offer.id, &offer.driver, &offer.round, &offer.state, &offer.pickup_eta, &offer.free_at,
+            &offer.offered_at, &offer.expires_at, &offer.closed_at,
+        ],
+    )
+}
+
+fn upsert_assignment(ride: &RideId, number: u32, assignment: &Assignment) -> Statement {
+    let (ended_at, end_reason) = assignment.ended.unzip();
+    Statement::new(
+        "INSERT INTO assignments (ride_id, number, driver_id, vehicle_id, slot, assigned_at, current_at, overrun_at,
+           ended_at, end_reason)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+         ON CONFLICT (ride_id, number) DO UPDATE SET slot = $5, current_at = $7, ended_at = $9, end_reason = $10
+           WHERE assignments.ended_at IS NULL",
+        &[
+            ride, &number, &assignment.driver, &assignment.vehicle, &assignment.slot, &assignment.assigned_at,
+            &assignment.current_at, &assignment.overrun_at, &ended_at, &end_reason,
+        ],
+    )
+}
