@@ -29,8 +29,8 @@ const WHO_MAY: &str = "
     GET /v1/cities/{id}/closures operator admin service
     POST /v1/cities/{id}/closures operator admin
     DELETE /v1/cities/{id}/closures/{closure_id} operator admin
-    POST /v1/fare-quotes rider
-    POST /v1/rides rider
+    POST /v1/fare-quotes rider operator admin
+    POST /v1/rides rider operator admin
     GET /v1/rider rider
     GET /v1/rider/rides rider
     GET /v1/rides/{id} rider driver operator admin service
@@ -58,7 +58,63 @@ const WHO_MAY: &str = "
     POST /v1/locations service
     PUT /v1/drivers/{id} admin
     GET /v1/drivers/{id} operator admin service
-    DELETE /v1/drivers/{id}/tracker admin";
+    DELETE /v1/drivers/{id}/tracker admin
+    GET /v1/cities/{id}/bookings operator admin service
+    GET /v1/driver/bookings driver
+    POST /v1/rides/{id}/claim driver
+    POST /v1/rides/{id}/edit rider driver operator admin
+    POST /v1/driver/street-hail driver
+    POST /v1/rides/{id}/no-show driver operator admin
+    POST /v1/rides/{id}/unassign operator admin
+    POST /v1/rides/{id}/finish operator admin
+    POST /v1/ride-actions operator admin
+    GET /v1/driver/rides driver
+    GET /v1/cities/{id}/history operator admin service
+    POST /v1/rides/{id}/messages rider driver
+    POST /v1/rides/{id}/rating rider driver
+    POST /v1/rides/{id}/call rider driver
+    POST /v1/rides/{id}/share rider operator admin
+    GET /v1/shares/{token} anyone
+    POST /v1/drivers/{id}/approve operator admin
+    POST /v1/drivers/{id}/suspend operator admin
+    POST /v1/drivers/{id}/offline operator admin
+    POST /v1/cities/{id}/driver-imports admin
+    GET /v1/cities/{id}/tariffs operator admin service
+    GET /v1/cities/{id}/tariffs/{vehicle} operator admin service
+    PUT /v1/cities/{id}/tariffs/{vehicle} admin
+    GET /v1/cities/{id}/zones driver operator admin service
+    PUT /v1/cities/{id}/zones admin
+    GET /v1/rides/{id}/payment rider driver operator admin service
+    POST /v1/rides/{id}/payments rider driver operator admin service
+    POST /v1/rides/{id}/tip rider
+    POST /v1/rides/{id}/refunds operator admin
+    POST /v1/rides/{id}/repay operator admin
+    GET /v1/cities/{id}/wallet rider
+    POST /v1/rider/card-setups rider
+    POST /v1/rider/cards rider
+    GET /v1/rider/cards rider
+    DELETE /v1/rider/cards/{id} rider
+    POST /v1/stripe/events anyone
+    PUT /v1/cities/{id}/accounts/{account} admin
+    GET /v1/cities/{id}/accounts/{account} operator admin service
+    GET /v1/cities/{id}/accounts operator admin service
+    POST /v1/cities/{id}/settlements operator admin service
+    GET /v1/rides/{id}/receipt rider driver operator admin service
+    GET /v1/driver/statement driver
+    GET /v1/cities/{id}/drivers/{driver}/statement operator admin service
+    GET /v1/cities/{id}/accounts/{account}/statement operator admin service
+    GET /v1/cities/{id}/ledger operator admin service
+    GET /v1/cities/{id}/summary operator admin service
+    GET /v1/push rider driver
+    POST /v1/devices rider driver
+    DELETE /v1/devices/{id} rider driver
+    GET /v1/cities/{id}/events operator admin service
+    POST /v1/cities/{id}/webhooks admin
+    GET /v1/cities/{id}/webhooks admin
+    PUT /v1/cities/{id}/webhooks/{webhook} admin
+    DELETE /v1/cities/{id}/webhooks/{webhook} admin
+    GET /v1/cities/{id}/webhooks/{webhook}/deliveries admin
+    POST /v1/cities/{id}/webhooks/{webhook}/replay admin";
 
 struct Operation {
     method: String,
@@ -95,6 +151,10 @@ impl Operation {
             "~city~/~service~/v1/~vehicle~/~coordinates~",
             "dhaka/nearest/v1/car/90.4,23.78",
         );
+        let path = path
+            .replace("~vehicle~", "car")
+            .replace("~account~", "acme")
+            .replace("~driver~", "karim");
         let body = match (self.method.as_str(), self.path.rsplit('/').next()) {
             ("GET" | "DELETE", _) => String::new(),
             (_, Some("location")) => json!(at(5.0, 5.0)).to_string(),
@@ -103,12 +163,27 @@ impl Operation {
             (_, Some("closures")) => {
                 json!({"along": [at(9.5, 9.0)], "ends_at": "2999-01-01T00:00:00Z"}).to_string()
             }
+            (_, Some("finish")) => json!({"version": 1}).to_string(),
+            (_, Some("messages")) => json!({"text": "Hello"}).to_string(),
+            (_, Some("rating")) => json!({"stars": 5}).to_string(),
+            (_, Some("tip")) => json!({"amount": 5}).to_string(),
+            (_, Some("payments")) => json!({"method": "card"}).to_string(),
+            (_, Some("settlements")) => {
+                json!({"driver_id": "karim", "direction": "to_firm", "amount": 5}).to_string()
+            }
+            (_, Some("webhooks")) => json!({"url": "not a URL"}).to_string(),
+            (_, Some("zones")) => json!({"type": "FeatureCollection", "features": []}).to_string(),
+            (_, Some("{webhook}")) => json!({"paused": true}).to_string(),
+            (_, Some("{account}")) => json!({"name": "Acme"}).to_string(),
+            (_, Some("{vehicle}")) => {
+                json!({"base": 1, "per_km": 1, "per_minute": 1, "minimum": 1}).to_string()
+            }
             ("PUT", Some("{id}")) => {
                 json!({"city": "dhaka", "vehicle": "car", "name": "K", "plate": "K"}).to_string()
             }
             _ => String::new(),
         };
-        client.send(&self.method, &path, body)
+        client.keyed(format!("{} {path}", self.method)).send(&self.method, &path, body)
     }
 
     fn allows(&self, role: Role) -> bool {
@@ -160,7 +235,10 @@ fn what_is_somebody_elses_or_another_citys_is_out_of_reach() {
     let (pothik, ride, offer) = with_a_ride();
     let before = pothik.admin().get(&ride).ok();
     let elsewhere = Cities::Only(vec!["sylhet".parse().unwrap()]);
-    for operation in operations(&pothik).iter().filter(|operation| operation.path.contains('{')) {
+    // Cards and devices are looked up among the caller's own, and belong to no city.
+    let names_others =
+        |path: &str| path.contains('{') && !path.contains("/cards/") && !path.contains("/devices/");
+    for operation in operations(&pothik).iter().filter(|operation| names_others(&operation.path)) {
         let is_personal =
             operation.path.starts_with("/v1/rides/") || operation.path.starts_with("/v1/offers/");
         for &role in Role::VARIANTS.iter().filter(|role| operation.allows(**role)) {
@@ -207,7 +285,14 @@ fn every_reference_in_the_document_resolves() {
 
 #[test]
 fn the_manual_lists_every_route_and_error_code() {
-    let manual = include_str!("../../../../docs/api.md");
+    let manual = [
+        include_str!("../../../../docs/api.md"),
+        include_str!("../../../../docs/bookings.md"),
+        include_str!("../../../../docs/tariffs.md"),
+        include_str!("../../../../docs/money.md"),
+        include_str!("../../../../docs/notifications.md"),
+    ]
+    .concat();
     for line in WHO_MAY.trim().lines() {
         let route = line.split_whitespace().take(2).collect::<Vec<_>>().join(" ");
         assert!(manual.contains(&format!("`{route}`")), "{route}");

@@ -13,7 +13,7 @@ const POLL: Duration = Duration::from_millis(25);
 const TRIP: [&str; 3] = ["ACCEPTED", "ARRIVED", "ON_TRIP"];
 
 /// As an app does: the same request again until the server answers.
-fn insist(client: &Client, method: &str, path: &str, body: Value) -> Reply {
+pub(crate) fn insist(client: &Client, method: &str, path: &str, body: Value) -> Reply {
     let body = if body.is_null() { String::new() } else { body.to_string() };
     eventually("an answer", || {
         client.try_send(method, path, body.clone()).ok().filter(|reply| reply.status != 503)

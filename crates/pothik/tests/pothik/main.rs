@@ -11,13 +11,16 @@ mod config;
 mod crashes;
 #[cfg(unix)]
 mod demo;
+mod desk;
 mod dispatch;
 mod drivers;
 mod harness;
 mod limits;
 mod load;
 mod maps;
+mod money;
 mod nodes;
+mod notices;
 mod osrm;
 mod positions;
 #[cfg(unix)]

@@ -102,9 +102,10 @@ impl Cell {
         loop {
             ticks.tick().await;
             match self.held_lease() {
-                Some(lease) => {
-                    guard.run(self.export_batch(&city, kafka.as_ref(), lease)).await.unwrap_or_default()
-                }
+                Some(lease) => guard
+                    .run(self.export_batch(&city, kafka.as_ref(), lease))
+                    .await
+                    .unwrap_or_default(),
                 None => drop(self.meters.events_unexported.set(0)),
             }
         }

@@ -108,7 +108,10 @@ pub(super) async fn pay(
 ) -> ApiResult<Json<RidePayment>> {
     let NewPayment { method, card_id, amount, reference, received_by } = request;
     let (ride, caller) = (id.clone(), caller(&grant));
-    let external_goes_to = app.ride_city(&grant, &id).await?.setup().payments.external_goes_to;
+    let city = app.ride_city(&grant, &id).await?;
+    city.ride_for(&caller, &id).await?;
+    let external_goes_to = city.setup().payments.external_goes_to;
+    drop(city);
     let command = match (grant.role, method) {
         (Role::Rider, PaymentMethod::Card) if amount.is_none() => {
             app.limiters.cards.take(&grant).await?;

@@ -249,7 +249,10 @@ pub(super) async fn replay(
                 .collect()
         }
         _ => {
-            return Err(ApiError::invalid("state", "give either it, or a from_cursor of 1 or more"));
+            return Err(ApiError::invalid(
+                "state",
+                "give either it, or a from_cursor of 1 or more",
+            ));
         }
     };
     if state != Some(DeliveryState::Pending) && store.pending_count(&outlet.id).await? > MAX_PENDING

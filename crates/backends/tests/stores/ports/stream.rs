@@ -97,6 +97,9 @@ mod on_kafka {
             KafkaSettings { topic_prefix: prefix.clone(), partitions: 1, ..Default::default() };
         let city = open_kafka(&url, &settings).unwrap().city(&"dhaka".parse().unwrap(), 1).unwrap();
         let event = Event {
+            company: None,
+            settlement: None,
+            amount: None,
             kind: EventKind::DriverOnline,
             at: Timestamp::from_unix_ms(5),
             ride: None,

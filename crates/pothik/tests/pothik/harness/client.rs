@@ -5,7 +5,7 @@ use reqwest::blocking::RequestBuilder;
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
-use super::{Events, Has, PATIENCE, Socket, at, eventually, now_s, text};
+use super::{Events, Has, PATIENCE, Socket, at, changed, eventually, now_s, text};
 
 static HTTP: LazyLock<reqwest::blocking::Client> = LazyLock::new(|| {
     reqwest::blocking::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap()
@@ -131,6 +131,18 @@ impl Client {
     #[track_caller]
     pub(crate) fn book(&self) -> String {
         self.book_trip(at(5.0, 5.0), at(15.0, 5.0))
+    }
+
+    /// As [`Self::book`], with these changes to the quote's request and to the booking.
+    #[track_caller]
+    pub(crate) fn book_with(&self, trip: Value, booking: Value) -> String {
+        let usual = json!({"pickup": at(5.0, 5.0), "dropoff": at(15.0, 5.0), "vehicle": "car"});
+        let quote = text(&self.post("/v1/fare-quotes", changed(usual, &trip)).ok()["quote_id"]);
+        let booked = self
+            .keyed(&quote)
+            .post("/v1/rides", changed(booking, &json!({"quote_id": quote})))
+            .is(201);
+        format!("/v1/rides/{}", text(&booked["ride_id"]))
     }
 
     /// Waits for an offer, and gives its path.

@@ -77,7 +77,7 @@ impl Installation {
 
     pub(crate) fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path());
+        command.current_dir(self.0.path()).env("NO_PROXY", "127.0.0.1");
         for variable in pothik_test_services::URL_VARIABLES {
             command.env_remove(variable);
         }

@@ -1,6 +1,7 @@
 //! An installation in a temporary folder, its server, and people to call it.
 
 mod client;
+mod double;
 mod installation;
 mod live;
 mod pothik;
@@ -12,6 +13,7 @@ use pothik_roads::test_maps::StreetGrid;
 use serde_json::Value;
 
 pub(crate) use client::{Client, Reply};
+pub(crate) use double::{Answer, Double, Received};
 pub(crate) use installation::{Installation, Ran};
 pub(crate) use live::{Events, Socket};
 pub(crate) use pothik::Pothik;

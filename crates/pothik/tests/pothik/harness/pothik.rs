@@ -54,6 +54,13 @@ impl Pothik {
         self.crash_and_restart_as(self.command(env!("CARGO_BIN_EXE_pothik")));
     }
 
+    /// The same, with the server's clock so far ahead of this one.
+    pub(crate) fn restart_ahead_by(&mut self, span: Duration) {
+        let mut pothik = self.command(env!("CARGO_BIN_EXE_pothik"));
+        pothik.env("POTHIK_TEST_CLOCK_AHEAD_S", span.as_secs().to_string());
+        self.crash_and_restart_as(pothik);
+    }
+
     /// `pothik` must take the arguments that follow.
     pub(crate) fn crash_and_restart_as(&mut self, pothik: Command) {
         // Clients wait here, and so never call a port that the server has given up.
