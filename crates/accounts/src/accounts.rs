@@ -133,6 +133,15 @@ impl Accounts {
         Ok((first.request_hash == request_hash).then_some(first.outcome))
     }
 
+    /// The request's hash and the outcome, if the caller has used the key.
+    pub async fn key_outcome(
+        &self,
+        caller: &str,
+        key: &str,
+    ) -> Result<Option<(String, String)>, AccountsStoreError> {
+        self.store.key_outcome(caller, key).await
+    }
+
     pub async fn forget_old_keys(&self, now: Timestamp) -> Result<(), AccountsStoreError> {
         self.store.forget_keys_before(now - KEY_LIFETIME).await
     }

@@ -56,5 +56,12 @@ pub trait AccountsStore: Send + Sync {
     /// Stores the record unless its caller has used its key. Returns the one that stands.
     async fn claim_key(&self, record: KeyRecord) -> Result<KeyRecord, AccountsStoreError>;
 
+    /// The request's hash and the outcome.
+    async fn key_outcome(
+        &self,
+        caller: &str,
+        key: &str,
+    ) -> Result<Option<(String, String)>, AccountsStoreError>;
+
     async fn forget_keys_before(&self, cutoff: Timestamp) -> Result<(), AccountsStoreError>;
 }

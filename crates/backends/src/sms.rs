@@ -40,7 +40,7 @@ fn json_escaped(text: &str) -> String {
 pub struct SmsGateway {
     outbound: Outbound,
     url: String,
-    headers: HeaderMap,
+    headers: BTreeMap<String, String>,
     /// With the escaping that its type needs. Without a body, the request is a GET.
     body: Option<(String, Escape)>,
 }
@@ -53,7 +53,7 @@ impl SmsGateway {
         body: Option<&str>,
     ) -> Result<Self, String> {
         Reach::Anywhere.check(url).map_err(|problem| format!("url: {problem}"))?;
-        let headers: HeaderMap = HeaderMap::try_from(&HashMap::<_, _>::from_iter(headers.clone()))
+        let checked: HeaderMap = HeaderMap::try_from(&HashMap::<_, _>::from_iter(headers.clone()))
             .map_err(|error| format!("headers: {error}"))?;
         let templates = [url, body.unwrap_or_default()].concat();
         if !templates.contains("{text}")
@@ -61,7 +61,7 @@ impl SmsGateway {
         {
             return Err("body, or else the url, must hold {to} and {text}".into());
         }
-        let kind = headers
+        let kind = checked
             .get(CONTENT_TYPE)
             .and_then(|kind| kind.to_str().ok())
             .unwrap_or_default()
@@ -77,7 +77,7 @@ impl SmsGateway {
         Ok(Self {
             outbound: Outbound::new(Reach::Anywhere, TIMEOUT),
             url: url.to_owned(),
-            headers,
+            headers: headers.clone(),
             body,
         })
     }
@@ -101,8 +101,19 @@ impl SmsGateway {
             filled(&self.url, percent_escaped),
         );
         let answer = self.outbound.call(method, &url, |request| {
-            body.into_iter()
-                .fold(request.headers(self.headers.clone()), |request, body| request.body(body))
+            // An id and a number need no escaping in a header, and a text gets a URL's.
+            let in_header = |value: &str| {
+                if value.contains("{text}") {
+                    filled(value, percent_escaped)
+                } else {
+                    filled(value, str::to_owned)
+                }
+            };
+            let request = self
+                .headers
+                .iter()
+                .fold(request, |request, (name, value)| request.header(name, in_header(value)));
+            body.into_iter().fold(request, |request, body| request.body(body))
         });
         Sent::of(&answer.await, |_| false)
     }

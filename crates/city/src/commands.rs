@@ -41,9 +41,12 @@ impl City {
         call: &Call,
         ride: &RideId,
         step: Step,
-        facts: StepFacts,
+        mut facts: StepFacts,
     ) -> CityResult<Done> {
         let Caller::Driver(driver) = &call.caller else { return Err(Refusal::RideNotFound.into()) };
+        if step == (Step::Arrive { stop: 0 }) && facts.occurred_at.is_some() {
+            facts.seen_away_at = self.last_seen_on_the_way(ride).await?;
+        }
         self.run(call, Command::Advance { ride: ride.clone(), driver: driver.clone(), step, facts })
             .await
     }

@@ -173,7 +173,7 @@ fn request_for(
         vehicle: ride.needs.vehicle.clone(),
         seats: ride.needs.seats,
         attributes: ride.needs.attributes.clone(),
-        waiting_since: ride.clocks.released_at.unwrap_or(ride.booked_at),
+        waiting_since: ride.active_since(),
         gives_up_at: ride.search_ends_at,
         refused_by: ride.refused_by().cloned().collect(),
         timed_out: ride.offered_to(OfferState::Expired).chain(overran).cloned().collect(),

@@ -17,6 +17,9 @@ const PICKUP_JUST_PAST: Duration = Duration::from_mins(2);
 /// A longer silence in a trip's fixes may yet be filled by a phone that was offline.
 const LONGEST_PLAIN_GAP: Duration = Duration::from_secs(30);
 
+/// A car this near a pickup may be waiting at it.
+const AT_THE_PICKUP_M: f64 = 400.0;
+
 /// Whole metres and seconds.
 type Measure = (u32, Duration);
 
@@ -132,7 +135,10 @@ impl City {
         let (router, old) = (self.router(&ride.needs.vehicle)?, &ride.price);
         let mut measure = self.measure(&router, &request.stops)?;
         let reached = ride.stops.len() - ride.stops_ahead().len();
-        if let Some((driven_m, car)) = self.driven_so_far(&router, ride, now).await? {
+        let so_far = self.driven_so_far(&router, ride, now).await?;
+        let is_untraced =
+            so_far.is_none() && ride.started_at.is_some_and(|at| now.since(at) > LONGEST_PLAIN_GAP);
+        if let Some((driven_m, car)) = so_far {
             let rest: Vec<_> =
                 [car].into_iter().chain(request.stops.iter().skip(reached).copied()).collect();
             // A car off the map's roads leaves the plain route as the best guess.
@@ -141,14 +147,24 @@ impl City {
             {
                 measure = (
                     driven_m + rest_m,
-                    Duration::from_secs(now.since(started_at).as_secs()) + rest,
+                    Duration::from_secs(
+                        now.since(started_at).saturating_sub(ride.clocks.waited_at_stops).as_secs(),
+                    ) + rest,
                 );
             }
         }
         let tariff = self.tariff_version(&ride.needs.vehicle, old.tariff_version).await?;
         let is_on_the_meter = old.pricing == Pricing::Metered && ride.started_at.is_some();
-        let pricing = pricing_of(&tariff, is_on_the_meter || ride.channel == Channel::Street);
-        let terms = self.terms(&tariff, &request.stops, old.rated_at);
+        let pricing = pricing_of(
+            &tariff,
+            is_on_the_meter
+                || is_untraced
+                || ride.channel == Channel::Street
+                || request.stops.len() == 1,
+        );
+        let mut terms = self.terms(&tariff, &request.stops, old.rated_at);
+        // Or any long trip could be turned, at its end, into a cheap fixed one.
+        terms.fixed.take_if(|fixed| ride.started_at.is_some() && Some(*fixed) != old.terms.fixed);
         Ok(request.priced(Price::new(
             old.currency(),
             (old.tariff_version, pricing),
@@ -156,6 +172,25 @@ impl City {
             measure,
             old.surge,
         )))
+    }
+
+    /// The time of the last stored fix before the car first came near the pickup.
+    pub(crate) async fn last_seen_on_the_way(&self, id: &RideId) -> CityResult<Option<Timestamp>> {
+        let Some(ride) = self.store().ride(id).await?.filter(|ride| ride.arrived_at.is_none())
+        else {
+            return Ok(None);
+        };
+        let set_off_at = ride.live_assignment().and_then(|assignment| assignment.current_at);
+        let fixes = self
+            .store()
+            .fixes(id)
+            .await?
+            .into_iter()
+            .filter(|fix| fix.plausible && Some(fix.at) >= set_off_at);
+        Ok(fixes
+            .take_while(|fix| fix.position.distance_m(ride.pickup()) > AT_THE_PICKUP_M)
+            .last()
+            .map(|fix| fix.at))
     }
 
     /// Prices a completed trip by its route, once its fixes are all here or it has waited long enough.

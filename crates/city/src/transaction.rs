@@ -16,6 +16,13 @@ pub struct Idempotency {
     pub fingerprint: String,
 }
 
+impl Idempotency {
+    /// For one of a bulk request's commands. No header can hold a line break, so no client's own key is the same.
+    pub fn part(&self, number: u64) -> Self {
+        Self { key: format!("{}\n{number}", self.key), fingerprint: self.fingerprint.clone() }
+    }
+}
+
 /// Who asks, when, and under which `Idempotency-Key`.
 #[derive(Clone, Debug)]
 pub struct Call {

@@ -53,6 +53,8 @@ pub struct StepFacts {
     /// In minor units.
     pub taximeter: Option<i64>,
     pub is_left_unpaid: bool,
+    /// Not the driver's word, but their fixes': when the car was last still far from the pickup.
+    pub seen_away_at: Option<Timestamp>,
 }
 
 impl StepFacts {

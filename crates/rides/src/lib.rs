@@ -28,7 +28,7 @@ pub use driver::{
 };
 pub use event::{Event, EventKind, RideMark};
 pub use money::*;
-pub use offer::{Assignment, AssignmentEnd, Offer, OfferState, Slot};
+pub use offer::{Assignment, AssignmentEnd, Offer, OfferState, Papers, Slot};
 pub use pricing::*;
 pub use refusal::Refusal;
 pub use reservation::{MAX_CLAIMS, Reservation};

@@ -79,4 +79,13 @@ pub struct Assignment {
     /// When it goes back to matching, should it still be queued.
     pub overrun_at: Option<Timestamp>,
     pub ended: Option<(Timestamp, AssignmentEnd)>,
+    /// Set when the ride ended in their hands.
+    pub papers: Option<Box<Papers>>,
+}
+
+/// What a receipt says of a driver, as it was at the time.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Papers {
+    pub plate: String,
+    pub tax_number: Option<String>,
 }

@@ -84,6 +84,11 @@ pub struct Clocks {
     /// At the pickup and, unless the trip's time is metered, at stops on the way.
     #[serde(skip_serializing_if = "is_default", with = "seconds", rename = "waited_s")]
     pub waited: Duration,
+    #[serde(skip_serializing_if = "is_default", with = "seconds", rename = "waited_at_stops_s")]
+    pub waited_at_stops: Duration,
+    /// Set when fixes show the car still on its way after the arrival that its driver gave.
+    #[serde(skip_serializing_if = "is_default")]
+    pub seen_away_at: Option<Timestamp>,
     /// When it is metered, whether or not all its fixes have come.
     #[serde(skip_serializing_if = "is_default")]
     pub meter_by: Option<Timestamp>,
@@ -141,6 +146,15 @@ impl Ride {
         self.pickup_at.unwrap_or(self.booked_at)
     }
 
+    /// The arrival that money is counted from.
+    pub(crate) fn known_arrival(&self) -> Option<Timestamp> {
+        self.arrived_at.and(self.arrived_at.max(self.clocks.seen_away_at))
+    }
+
+    pub fn active_since(&self) -> Timestamp {
+        self.clocks.released_at.unwrap_or(self.booked_at)
+    }
+
     /// Whether it takes its rider's one place in the city's unique index.
     pub fn holds_rider(&self) -> bool {
         self.status.is_active() && self.pickup_at.is_none()
@@ -185,7 +199,7 @@ impl Ride {
         let set_off_at = self.live_assignment()?.current_at?;
         let is_late = self
             .promised_pickup_at
-            .is_some_and(|at| self.arrived_at.unwrap_or(now) > at + LATE_ENOUGH_TO_CANCEL);
+            .is_some_and(|at| self.known_arrival().unwrap_or(now) > at + LATE_ENOUGH_TO_CANCEL);
         let is_due = matches!(self.status, RideStatus::Accepted | RideStatus::Arrived)
             && now >= set_off_at + self.price.terms.free_cancellation
             && !is_late;

@@ -236,6 +236,25 @@ impl App {
         best.unwrap_or(Ok(None))
     }
 
+    /// Does work that is safe to repeat at once but not after a later request, unless its key has an outcome.
+    pub(crate) async fn once<T: Serialize + DeserializeOwned>(
+        &self,
+        grant: &Grant,
+        idempotency: Option<Idempotency>,
+        work: impl Future<Output = ApiResult<T>>,
+    ) -> ApiResult<T> {
+        if let Some(Idempotency { key, fingerprint }) = &idempotency
+            && let Some((first_fingerprint, outcome)) =
+                self.accounts.key_outcome(&caller(grant).to_string(), key).await?
+        {
+            let outcome = Some(outcome)
+                .filter(|_| first_fingerprint == *fingerprint)
+                .ok_or(CityError::KeyReused)?;
+            return serde_json::from_str(&outcome).map_err(|_| ApiError::internal());
+        }
+        self.first_outcome(grant, idempotency, work.await?).await
+    }
+
     /// Idempotency for requests that belong to no ride: `outcome`, or the one first given under the key.
     pub(crate) async fn first_outcome<T: Serialize + DeserializeOwned>(
         &self,

@@ -108,6 +108,13 @@ impl DriverSheet {
             return Err(format!("two columns could be \"{twice}\": rename or remove one"));
         }
         let mut rows = Vec::new();
+        // Some programs end every row but the header with a separator.
+        let mut lengths = records(&text, separator)
+            .skip(place + 1)
+            .map(|(_, record)| record.len())
+            .filter(|length| *length >= header.len());
+        let usual_length =
+            lengths.next().zip(lengths.min()).map_or(header.len(), |(first, rest)| first.min(rest));
         for (line, record) in
             records(&text, separator).skip(place + 1).filter(|(_, record)| *record != header)
         {
@@ -131,7 +138,8 @@ impl DriverSheet {
             rows.push(SheetRow {
                 line,
                 cells,
-                is_too_long: record.iter().skip(header.len()).any(|cell| !cell.is_empty()),
+                is_too_long: record.len() > usual_length
+                    || record.iter().skip(header.len()).any(|cell| !cell.is_empty()),
             });
         }
         let ignored =

@@ -36,13 +36,15 @@ impl FromStr for Phone {
         // In +44 (0)20…, the 0 is for callers at home. Phones put direction marks around a copied number.
         let text = if text.contains('+') { text.replace("(0)", "") } else { text.to_owned() };
         let is_spacing = |sign: &char| {
-            sign.is_whitespace() || "-.()/‐‑–\u{200e}\u{202a}\u{202c}\u{202d}".contains(*sign)
+            sign.is_whitespace() || "-.()‐‑–\u{200e}\u{202a}\u{202c}\u{202d}".contains(*sign)
         };
         let number: String =
             text.chars().filter(|sign| !is_spacing(sign)).map(ascii_digit).collect();
         let digits = number.strip_prefix('+').unwrap_or(&number);
-        let is_valid =
-            (5..=15).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit());
+        // A program that took it for a number may have added a decimal.
+        let is_valid = !text.trim_end().ends_with(".0")
+            && (5..=15).contains(&digits.len())
+            && digits.bytes().all(|byte| byte.is_ascii_digit());
         if is_valid { Ok(Self(number)) } else { Err(InvalidPhone) }
     }
 }
@@ -81,7 +83,15 @@ mod tests {
         ] {
             assert_eq!(typed.parse::<Phone>().unwrap().as_str(), kept);
         }
-        for typed in ["", "1234", "8.80171E+12", "555 0100 ext 2", "1+2345678"] {
+        for typed in [
+            "",
+            "1234",
+            "8.80171E+12",
+            "555 0100 ext 2",
+            "1+2345678",
+            "1711000111.0",
+            "555 0100 / 555 0101",
+        ] {
             assert!(typed.parse::<Phone>().is_err(), "{typed}");
         }
     }

@@ -83,8 +83,9 @@ pub struct WebhookList {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct WebhookSwitch {
-    pub paused: bool,
+pub struct WebhookChange {
+    pub url: Option<String>,
+    pub paused: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoParams)]

@@ -92,6 +92,21 @@ impl<D: Database> AccountsStore for SqlAccounts<D> {
         })
     }
 
+    async fn key_outcome(
+        &self,
+        caller: &str,
+        key: &str,
+    ) -> AccountsResult<Option<(String, String)>> {
+        let statement = Statement::new(
+            "SELECT request_hash, outcome FROM idempotency_keys WHERE caller = $1 AND key = $2",
+            &[&caller, &key],
+        );
+        self.database
+            .read_one(statement, |mut row| Ok((row.take()?, row.take()?)))
+            .await
+            .map_err(failed)
+    }
+
     async fn forget_keys_before(&self, cutoff: Timestamp) -> AccountsResult<()> {
         self.write(Statement::new("DELETE FROM idempotency_keys WHERE created_at < $1", &[&cutoff]))
             .await

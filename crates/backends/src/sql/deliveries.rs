@@ -1,5 +1,7 @@
 //! The queues and logs of what goes out to webhooks, phones and the SMS gateway.
 
+use std::collections::BTreeSet;
+
 use async_trait::async_trait;
 use pothik_city::ports::{Delivery, DeliveryState, DeliveryStore, Outlet, StoreResult};
 use pothik_rides::Event;
@@ -74,12 +76,17 @@ impl<D: Database> DeliveryStore for SqlStore<D> {
         self.database.read_all(statement, decode).await
     }
 
-    async fn pause_outlet(&self, id: &str, is_paused: bool) -> StoreResult<()> {
+    async fn change_outlet(
+        &self,
+        id: &str,
+        url: Option<&str>,
+        is_paused: Option<bool>,
+    ) -> StoreResult<()> {
         self.write_outlet(
             id,
             vec![Statement::new(
-                "UPDATE outlets SET is_paused = $2 WHERE id = $1",
-                &[&id, &is_paused],
+                "UPDATE outlets SET url = COALESCE($2, url), is_paused = COALESCE($3, is_paused) WHERE id = $1",
+                &[&id, &url, &is_paused],
             )],
         )
         .await
@@ -98,21 +105,29 @@ impl<D: Database> DeliveryStore for SqlStore<D> {
         read_to: Option<u64>,
         now: Timestamp,
     ) -> StoreResult<()> {
-        let sql = match read_to {
-            Some(_) => enqueue!("DO NOTHING"),
-            None => enqueue!(
-                "DO UPDATE SET state = 'pending', attempts = 0, due_at = CASE WHEN deliveries.due_at IS NULL THEN excluded.due_at ELSE $4 END"
-            ),
+        let each = |sql| {
+            events
+                .iter()
+                .map(move |(cursor, line)| Statement::new(sql, &[&outlet, cursor, line, &now]))
         };
-        let inserts =
-            events.iter().map(|(cursor, line)| Statement::new(sql, &[&outlet, cursor, line, &now]));
-        let advance = read_to.map(|cursor| {
-            Statement::new(
+        let statements = if let Some(cursor) = read_to {
+            let advance = Statement::new(
                 "UPDATE outlets SET read_to = $2 WHERE id = $1 AND read_to < $2",
                 &[&outlet, &cursor],
-            )
-        });
-        self.write_outlet(outlet, inserts.chain(advance).collect()).await
+            );
+            each(enqueue!("DO NOTHING")).chain([advance]).collect()
+        } else {
+            let put_in_order = "UPDATE deliveries SET due_at = CASE WHEN event_cursor = (
+                  SELECT MIN(event_cursor) FROM deliveries WHERE outlet_id = $1 AND line = $2 AND state = 'pending') THEN $3 END
+                WHERE outlet_id = $1 AND line = $2 AND state = 'pending'";
+            let lines: BTreeSet<_> = events.iter().map(|(_, line)| line).collect();
+            let reordered =
+                lines.into_iter().map(|line| Statement::new(put_in_order, &[&outlet, line, &now]));
+            each(enqueue!("DO UPDATE SET state = 'pending', attempts = 0"))
+                .chain(reordered)
+                .collect()
+        };
+        self.write_outlet(outlet, statements).await
     }
 
     async fn pending_count(&self, outlet: &str) -> StoreResult<u32> {
@@ -135,7 +150,9 @@ impl<D: Database> DeliveryStore for SqlStore<D> {
 
     async fn note_attempt(&self, outlet: &str, delivery: &Delivery) -> StoreResult<()> {
         let Delivery { cursor, line, state, attempts, due_at, tried_at, last_result } = delivery;
-        let note = "UPDATE deliveries SET state = $3, attempts = $4, due_at = $5, tried_at = $6, last_result = $7
+        let note =
+            "UPDATE deliveries SET state = $3, attempts = $4, tried_at = $6, last_result = $7,
+              due_at = CASE WHEN due_at IS NULL THEN due_at ELSE $5 END
             WHERE outlet_id = $1 AND event_cursor = $2 AND state = 'pending'";
         let call_next = "UPDATE deliveries SET due_at = $3 WHERE outlet_id = $1 AND event_cursor = (
               SELECT MIN(event_cursor) FROM deliveries WHERE outlet_id = $1 AND line = $2 AND state = 'pending' HAVING COUNT(due_at) = 0)";

@@ -150,13 +150,13 @@ fn upsert_assignment(ride: &RideId, number: u32, assignment: &Assignment) -> Sta
     let (ended_at, end_reason) = assignment.ended.unzip();
     Statement::new(
         "INSERT INTO assignments (ride_id, number, driver_id, vehicle_id, slot, assigned_at, current_at, overrun_at,
-           ended_at, end_reason)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-         ON CONFLICT (ride_id, number) DO UPDATE SET slot = $5, current_at = $7, ended_at = $9, end_reason = $10
+           ended_at, end_reason, papers)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+         ON CONFLICT (ride_id, number) DO UPDATE SET slot = $5, current_at = $7, ended_at = $9, end_reason = $10, papers = $11
            WHERE assignments.ended_at IS NULL",
         &[
             ride, &number, &assignment.driver, &assignment.vehicle, &assignment.slot, &assignment.assigned_at,
-            &assignment.current_at, &assignment.overrun_at, &ended_at, &end_reason,
+            &assignment.current_at, &assignment.overrun_at, &ended_at, &end_reason, &assignment.papers.as_ref().map(Json),
         ],
     )
 }

@@ -25,7 +25,7 @@ macro_rules! select_rides {
                  FROM offers WHERE ride_id IN (", $ids, ") ORDER BY ride_id, number"
             ),
             concat!(
-                "SELECT ride_id, driver_id, vehicle_id, slot, assigned_at, current_at, overrun_at, ended_at, end_reason
+                "SELECT ride_id, driver_id, vehicle_id, slot, assigned_at, current_at, overrun_at, ended_at, end_reason, papers
                  FROM assignments WHERE ride_id IN (", $ids, ") ORDER BY ride_id, number"
             ),
         ]
@@ -125,6 +125,7 @@ fn add_assignment(ride: &mut Ride, mut row: Row) -> StoreResult<()> {
         current_at: row.take()?,
         overrun_at: row.take()?,
         ended: row.take::<Option<_>>()?.zip(row.take()?),
+        papers: row.take::<Option<_>>()?.map(|Json(papers)| papers),
     });
     Ok(())
 }

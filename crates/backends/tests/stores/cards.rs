@@ -21,6 +21,8 @@ crate::on_every_store!(
     a_hold_that_succeeds_after_the_cancel_is_released,
     a_fare_over_the_hold_is_captured_in_part_and_the_rest_is_owed,
     a_hold_that_lapsed_is_made_again,
+    minutes_of_failures_leave_the_card_chargeable,
+    dinars_are_charged_in_tens_and_no_crumb_stays_owed,
     a_refund_goes_back_once_and_may_fail_later,
 );
 
@@ -134,7 +136,8 @@ async fn a_capture_unknown_for_days_is_looked_up_and_never_repeated(backend: Bac
         }
         assert_eq!(standing(&world, &ride).await, (RideStatus::Paid, PaymentStatus::Paid));
     }
-    assert_eq!((issuer.0.lock().captures, issuer.progress().len()), (2, 2));
+    assert_eq!(issuer.0.lock().captures, 2);
+    assert_eq!(issuer.progress().len(), 2);
     assert_eq!(world.balance("cards").await, -24000);
     world.assert_sound().await;
 }
@@ -258,6 +261,47 @@ async fn a_refund_goes_back_once_and_may_fail_later(backend: Backend) {
             world.balance("bank").await
         ],
         [0, -12000, 5000]
+    );
+    world.assert_sound().await;
+}
+
+async fn minutes_of_failures_leave_the_card_chargeable(backend: Backend) {
+    let (mut world, issuer) = start(&backend).await;
+    issuer.0.lock().faults.extend([Fault::SpendsKey; 100]);
+    let ride = held_ride(&world, &issuer).await;
+    for _ in 0..60 {
+        world.wait(3).await;
+        issuer.serve(&world).await;
+    }
+    issuer.0.lock().faults.clear();
+    world.steps("dev", &ride, &TO_THE_END).await;
+    world.wait(600).await;
+    issuer.serve(&world).await;
+    assert_eq!(issuer.progress(), [Captured { amount: Some(12000) }]);
+    world.assert_sound().await;
+}
+
+async fn dinars_are_charged_in_tens_and_no_crumb_stays_owed(backend: Backend) {
+    let tariff = json!({"base": "1.234", "per_km": 0});
+    let (world, issuer) = (
+        World::priced(&backend, tariff, |setup| setup.currency = "KWD".parse().unwrap()).await,
+        Issuer::default(),
+    );
+    let by_card = held_ride(&world, &issuer).await;
+    world.steps("dev", &by_card, &TO_THE_END).await;
+    let debt = world.assigned_ride("dev", Payment::External).await;
+    world.steps("dev", &debt, &TO_THE_END).await;
+    let pay = Command::PayByCard {
+        ride: debt.clone(),
+        caller: world.rider("ann").caller,
+        card: card("good").card().unwrap().clone(),
+    };
+    world.run(world.rider("ann"), pay).await.unwrap();
+    issuer.serve(&world).await;
+    assert_eq!(issuer.progress(), vec![Captured { amount: Some(1230) }; 2]);
+    assert_eq!(
+        (world.total(&by_card).await, world.status(&debt).await, world.balance("rider:ann").await),
+        (Some(1230), RideStatus::Paid, 0)
     );
     world.assert_sound().await;
 }

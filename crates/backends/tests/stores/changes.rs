@@ -1,11 +1,14 @@
 //! Trips whose price is not known at the start: changed on the way, metered, or hailed in the street.
 
-use pothik_city::{Amendment, EditRequest, Hail};
-use pothik_rides::{Command, FareLineKind, Payment, Pricing, Refusal, RideStatus, Step, StepFacts};
+use pothik_city::{Amendment, EditRequest, Hail, QuoteRequest};
+use pothik_rides::{
+    Command, FareLineKind, Payment, Pricing, Receiver, Refusal, RideStatus, Step, StepFacts, Tender,
+};
 use pothik_units::{RideId, Timestamp, VehicleClass};
 use serde_json::json;
 
 use crate::Backend;
+use crate::issuer::card;
 use crate::world::{TO_THE_END, World, at, fix, id, refusal, seconds, zones};
 
 crate::on_every_store!(
@@ -15,6 +18,9 @@ crate::on_every_store!(
     a_trip_uploaded_late_is_billed_by_its_own_times_and_points,
     a_gap_bills_the_routed_distance_after_a_short_wait,
     a_taximeters_reading_is_the_fare,
+    no_edit_talks_a_fare_down_or_up,
+    neither_a_backdated_arrival_nor_staffs_finish_bills_the_approach,
+    a_street_hail_never_leaves_the_firm_owing_its_driver,
 );
 
 /// Half a block every 10 s. Gives each position with its time.
@@ -212,5 +218,126 @@ async fn a_taximeters_reading_is_the_fare(backend: Backend) {
         (fare.lines.len(), fare.lines[0].kind, fare.total().minor_units, fare.tax),
         (1, FareLineKind::Taximeter, 14300, 1300)
     );
+    world.assert_sound().await;
+}
+
+async fn no_edit_talks_a_fare_down_or_up(backend: Backend) {
+    let tariff = json!({"fixed_fares": [{"from": "home", "to": "near", "amount": 5}]});
+    let mut world = World::priced(&backend, tariff, |setup| {
+        setup.zones = zones(&[("home", 0.0, 1.0), ("near", 4.0, 5.0)])
+    })
+    .await;
+    let to = |block| EditRequest { dropoff: Some(at(block)), ..EditRequest::default() };
+    let ride = world.assigned_ride("dev", card("good")).await;
+    world.steps("dev", &ride, &TO_THE_END[..2]).await;
+    world.phones.clear();
+    world.wait(100).await;
+    // With no fixes to say how far it has come, it goes on the meter.
+    world.city.edit(&world.rider("ann"), &ride, &to(4.5)).await.unwrap();
+    let price = world.ride(&ride).await.price;
+    assert_eq!((price.pricing, price.terms.fixed), (Pricing::Metered, None));
+    assert_eq!(
+        refusal(world.city.edit(&world.driver("dev"), &ride, &to(10.5)).await),
+        Refusal::EditNotAllowed
+    );
+
+    let request = QuoteRequest {
+        stops: vec![at(0.5)],
+        needs: world.ride(&ride).await.needs,
+        pickup_at: None,
+    };
+    let quote = world.city.quote(&world.staff(), request).await.unwrap().quote;
+    let open = world
+        .city
+        .book(&world.staff(), &quote.id, Payment::Cash)
+        .await
+        .unwrap()
+        .receipt
+        .ride
+        .unwrap()
+        .id;
+    world
+        .city
+        .edit(
+            &world.staff(),
+            &open,
+            &EditRequest { pickup: Some(at(1.5)), ..EditRequest::default() },
+        )
+        .await
+        .unwrap();
+    assert_eq!(world.ride(&open).await.price.pricing, Pricing::Metered);
+}
+
+async fn neither_a_backdated_arrival_nor_staffs_finish_bills_the_approach(backend: Backend) {
+    let mut world = World::priced(&backend, json!({"waiting_per_minute": 6}), |_| ()).await;
+    let (ride, set_off) = (world.assigned_ride("dev", Payment::Cash).await, world.now);
+    world.phones.insert(id("dev"), at(9.5));
+    world.wait(900).await;
+    world
+        .city
+        .advance(&world.driver("dev"), &ride, TO_THE_END[0], StepFacts::taken_at(set_off))
+        .await
+        .unwrap();
+    world.wait(301).await;
+    world.steps("dev", &ride, &TO_THE_END).await;
+    assert_eq!(world.total(&ride).await, Some(12010));
+
+    let ride = world.assigned_ride("dev", Payment::Cash).await;
+    world.step("dev", &ride, TO_THE_END[0]).await.unwrap();
+    world.wait(3600).await;
+    world
+        .run(
+            world.staff(),
+            Command::Finish { ride: ride.clone(), seen_version: None, facts: StepFacts::default() },
+        )
+        .await
+        .unwrap();
+    let finished = world.ride(&ride).await;
+    assert_eq!(
+        (world.total(&ride).await, finished.started_at),
+        (Some(12000), Some(world.now - finished.price.duration))
+    );
+    world.assert_sound().await;
+}
+
+async fn a_street_hail_never_leaves_the_firm_owing_its_driver(backend: Backend) {
+    let world = World::priced(&backend, json!({"commission_percent": 10}), |_| ()).await;
+    let hail = Hail { dropoff: Some(at(5.5)), payment: Payment::External, ..Hail::default() };
+    let ride = world
+        .city
+        .hail(&world.driver("dev"), &id("dev"), &hail)
+        .await
+        .unwrap()
+        .receipt
+        .ride
+        .unwrap()
+        .id;
+    let unpaid = StepFacts { is_left_unpaid: true, ..StepFacts::default() };
+    assert_eq!(
+        refusal(world.city.advance(&world.driver("dev"), &ride, Step::Complete, unpaid).await),
+        Refusal::EditNotAllowed
+    );
+    world.step("dev", &ride, Step::Complete).await.unwrap();
+    assert_eq!(world.balance("driver:dev").await, -1200);
+    let tender = Tender {
+        is_cash: false,
+        amount: None,
+        receiver: Receiver::Firm,
+        reference: Some("W-1".into()),
+    };
+    for _ in 0..2 {
+        world
+            .run(
+                world.staff(),
+                Command::RecordTender {
+                    ride: ride.clone(),
+                    caller: world.staff().caller,
+                    tender: tender.clone(),
+                },
+            )
+            .await
+            .unwrap();
+    }
+    assert_eq!([world.balance("driver:dev").await, world.balance("bank").await], [10800, -12000]);
     world.assert_sound().await;
 }

@@ -59,12 +59,18 @@ pub trait DeliveryStore: Send + Sync {
     async fn add_outlet(&self, outlet: &Outlet) -> StoreResult<()>;
     /// In id order.
     async fn outlets(&self) -> StoreResult<Vec<Outlet>>;
-    async fn pause_outlet(&self, id: &str, is_paused: bool) -> StoreResult<()>;
+    /// What is `None` stays as it is.
+    async fn change_outlet(
+        &self,
+        id: &str,
+        url: Option<&str>,
+        is_paused: Option<bool>,
+    ) -> StoreResult<()>;
     /// With its deliveries.
     async fn remove_outlet(&self, id: &str) -> StoreResult<()>;
 
     /// Queues events, given by cursor and line, and moves the outlet's cursor up to `read_to`. With none,
-    /// it is a replay: those that were dealt with are queued again, and those backing off are due at once.
+    /// it is a replay: those that were dealt with are queued again, and the first of each line is due at once.
     async fn enqueue(
         &self,
         outlet: &str,

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use pothik_rides::{
-    Account, ChargeState, EntryKind, FareLineKind, Posting, Pricing, RefundState, Ride, RideStatus,
+    Account, Charge, ChargeState, EntryKind, FareLineKind, Posting, Pricing, RefundState, Ride,
+    RideStatus,
 };
 use pothik_units::Timestamp;
 
 use super::{PAGE_ROWS, Verification};
-use crate::ports::{BookStore, StoreResult};
+use crate::ports::{BookStore, Store, StoreResult};
 
 fn is_in_pairs(postings: &[Posting]) -> bool {
     postings.chunks(2).all(|pair| match pair {
@@ -21,14 +22,28 @@ fn is_in_pairs(postings: &[Posting]) -> bool {
     })
 }
 
-pub(super) fn check_ride(ride: &Ride, mut postings: Vec<Posting>, verification: &mut Verification) {
+pub(super) async fn check_ride(
+    store: &dyn Store,
+    ride: &Ride,
+    verification: &mut Verification,
+) -> StoreResult<()> {
+    let mut postings = store.books().postings_of(ride.id.as_str()).await?;
+    if let Some(last) = postings.last().filter(|last| last.number > ride.bill.transfers) {
+        // They may have been committed since the ride was read.
+        if store.ride(&ride.id).await?.is_some_and(|ride| ride.bill.transfers >= last.number) {
+            postings.retain(|posting| posting.number <= ride.bill.transfers);
+        }
+    }
+    check_bill(ride, &postings, verification);
+    Ok(())
+}
+
+fn check_bill(ride: &Ride, postings: &[Posting], verification: &mut Verification) {
     let mut require = |holds: bool, rule: &'static str, problem: &str| {
         verification.require(holds, rule, || format!("ride {} {problem}", ride.id));
     };
     let bill = &ride.bill;
-    // Later ones were committed after the ride was read.
-    postings.retain(|posting| posting.number <= bill.transfers);
-    let is_whole = postings.len() == 2 * bill.transfers as usize && is_in_pairs(&postings);
+    let is_whole = postings.len() == 2 * bill.transfers as usize && is_in_pairs(postings);
     require(
         is_whole,
         "ledger_balances",
@@ -95,7 +110,17 @@ pub(super) fn check_ride(ride: &Ride, mut postings: Vec<Posting>, verification: 
     let charges = postings
         .iter()
         .filter(|it| it.amount > 0 && matches!(it.kind, EntryKind::Fare | EntryKind::Fee));
-    require(charges.count() <= 1, "charged_once", "was charged more than once");
+    require(
+        charges.count() <= 1 && captured <= ride.charged(),
+        "charged_once",
+        "was charged more than once, or more than its bill",
+    );
+    let is_idle = |charge: &Charge| matches!(charge.state, ChargeState::Held { .. });
+    require(
+        !ride.is_billed() || !bill.charges.iter().any(is_idle),
+        "holds_end",
+        "has ended with a hold that nothing will capture or release",
+    );
 }
 
 pub(super) async fn check_ledger(

@@ -47,11 +47,7 @@ pub async fn verify(store: &dyn Store) -> StoreResult<Verification> {
         for ride in &page {
             verification.rides += 1;
             ride::check(ride, &store.events_of_ride(&ride.id, 0).await?, &mut verification);
-            books::check_ride(
-                ride,
-                store.books().postings_of(ride.id.as_str()).await?,
-                &mut verification,
-            );
+            books::check_ride(store, ride, &mut verification).await?;
         }
         let Some(ride) = page.pop() else { break };
         last_ride = Some(ride.id);

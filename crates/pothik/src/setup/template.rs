@@ -81,19 +81,16 @@ drive_on = "{drive_on}"
 {speed}
 # No-pickup areas, and queues for airports and ranks.
 # zones = [{{ file = "airport.geojson", kind = "queue" }}]
+# Named on receipts and statements.
+# firm = {{ name = "example cabs", tax_number = "123456789" }}
 
 # In {currency}. These are a starting point: set your own. Each line is a vehicle class.
 # A tariff may also have fees, tax, commission, night rates and fixed fares, or be metered.
 [cities.{id}.tariffs]
 {tariffs}
-# Named on receipts and statements.
-# [cities.{id}.firm]
-# name = ""
-# tax_number = ""
-
 [cities.{id}.payments]
 # A driver who owes more than this, in {currency}, gets no offers.
-# driver_debt_limit = 1000
+# driver_debt_limit = 1000  # an example: there is no limit by default
 
 [cities.{id}.rides]
 # quote_lifetime_s = 120

@@ -121,7 +121,7 @@ fn token_refuses_what_it_does_not_know() {
 fn verify_fails_on_a_doctored_or_missing_history() {
     let pothik = Pothik::start();
     pothik.rider("ana").book();
-    assert_eq!(pothik.run("verify").ok(), "dhaka: 1 rides, 1 events, 0 breaches");
+    assert_eq!(pothik.run("verify").ok(), "dhaka: 1 rides, 1 events, 0 postings, 0 breaches");
     pothik.database("dhaka").execute("UPDATE rides SET status = 'PAID'", []).unwrap();
     let ran = pothik.run("verify --json");
     serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap().has(json!({"ok": false}));

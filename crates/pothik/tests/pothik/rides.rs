@@ -75,7 +75,7 @@ fn a_bad_quote_request_names_its_fault() {
         (json!({"seats": 0}), "invalid_field", Some("seats")),
         (json!({"via": vec![at(6.0, 6.0); 9]}), "invalid_field", Some("via")),
         (json!({"fare": 1}), "invalid_field", Some("fare")),
-        (json!({"pickup_at": "2031-01-01T00:00:00Z"}), "not_supported", Some("pickup_at")),
+        (json!({"pickup_at": "2031-01-01T00:00:00Z"}), "invalid_field", Some("pickup_at")),
     ] {
         let request = changed(
             json!({"pickup": at(5.0, 5.0), "dropoff": at(9.0, 5.0), "vehicle": "car"}),

@@ -188,7 +188,11 @@ impl Ride {
     /// The part of what is due that neither a card nor a company's statement will bring in.
     pub fn owed(&self) -> i64 {
         let is_billed = self.bill.payment.company().is_some();
-        if is_billed { 0 } else { (self.due() - self.bill.expected_by_card()).max(0) }
+        if is_billed {
+            0
+        } else {
+            (self.due() + self.bill.being_refunded() - self.bill.expected_by_card()).max(0)
+        }
     }
 
     /// Whether it has ended, and nothing more will be charged for its trip.

@@ -6,7 +6,9 @@ use pothik_units::{DriverId, RideId, Timestamp};
 
 use super::{check_version, illegal};
 use crate::decision::Decision;
-use crate::{Assignment, AssignmentEnd, EventKind, Halt, OfferState, Refusal, RideStatus, Slot};
+use crate::{
+    Assignment, AssignmentEnd, EventKind, Halt, OfferState, Papers, Refusal, RideStatus, Slot,
+};
 
 impl Decision<'_> {
     /// Queues the ride when the driver is on another. With no `free_at`, it then waits however long that takes.
@@ -30,6 +32,7 @@ impl Decision<'_> {
             current_at: (!is_queued).then_some(now),
             overrun_at: free_at.filter(|_| is_queued).map(|free_at| free_at.max(now) + grace),
             ended: None,
+            papers: None,
         };
         let ride = self.ride(id)?;
         ride.status = RideStatus::Accepted;
@@ -131,6 +134,14 @@ impl Decision<'_> {
         };
         assignment.ended = Some((ended_at, reason));
         let driver_id = assignment.driver.clone();
+        let papers = self.find_driver(&driver_id)?.map(|driver| Papers {
+            plate: driver.profile.vehicle.plate.clone(),
+            tax_number: driver.profile.tax_number.clone(),
+        });
+        let ride = self.ride(id)?;
+        if let Some(assignment) = ride.assignments.last_mut().filter(|_| ride.status.has_ended()) {
+            assignment.papers = papers.map(Box::new);
+        }
         self.record(kind, id, Some(&driver_id), None)?;
         let free = self.find_driver(&driver_id)?.filter(|driver| driver.work.current.is_none());
         let Some(driver) = free else { return Ok(()) };

@@ -1,28 +1,26 @@
-//! Charging, paying and refunding. Every change to a bill goes into the ledger in the same commit.
+//! Charging and paying. Every change to a bill goes into the ledger in the same commit.
 
 use pothik_units::{DriverId, RideId, SettlementId};
-use rust_decimal::Decimal;
 
 use super::people::AFTERTHOUGHT;
 use crate::decision::Decision;
-use crate::pricing::share_of;
 use crate::{
-    Account, Caller, EntryKind, Event, EventKind, Fare, Halt, Payment, PaymentStatus, Receiver,
-    Refusal, Ride, RideStatus, Settlement, Tender, Transfer, card_step,
+    Account, Caller, Channel, EntryKind, Event, EventKind, Fare, Halt, Payment, PaymentStatus,
+    Receiver, Refusal, Ride, RideStatus, Settlement, Tender, Transfer, card_step,
 };
 
 const MAX_TENDERS: usize = 20;
 
-fn earner(ride: &Ride) -> Result<DriverId, Refusal> {
+pub(super) fn earner(ride: &Ride) -> Result<DriverId, Refusal> {
     ride.driver().cloned().ok_or(Refusal::IllegalStep { status: ride.status })
 }
 
-fn check_amount(amount: i64, most: i64, step: i64) -> Result<(), Refusal> {
+pub(super) fn check_amount(amount: i64, most: i64, step: i64) -> Result<(), Refusal> {
     let is_right = (1..=most).contains(&amount) && (amount % step == 0 || amount == most);
     if is_right { Ok(()) } else { Err(Refusal::WrongAmount { most: most.max(0), step }) }
 }
 
-fn step_of(ride: &Ride) -> i64 {
+pub(super) fn step_of(ride: &Ride) -> i64 {
     if ride.bill.charges.is_empty() { 1 } else { card_step(ride.price.currency()) }
 }
 
@@ -71,8 +69,12 @@ impl Decision<'_> {
             let card = ride.bill.payment.card().cloned();
             ride.bill.start_over_with(card.as_ref());
         }
-        let is_paid_in_hand =
-            is_trip && ride.bill.payment == Payment::Cash && !ride.bill.is_left_unpaid;
+        // Only its driver can vouch for a street hail, so it must not leave the firm owing them.
+        let is_paid_in_hand = is_trip
+            && (ride.bill.payment == Payment::Cash || ride.channel == Channel::Street)
+            && !ride.bill.is_left_unpaid;
+        let hand_kind =
+            if ride.bill.payment == Payment::Cash { EntryKind::Cash } else { EntryKind::External };
         self.post(
             id,
             if is_trip { EntryKind::Fare } else { EntryKind::Fee },
@@ -84,7 +86,7 @@ impl Decision<'_> {
         self.post(id, EntryKind::Commission, [&driver, &Account::Commission], commission, None)?;
         if is_paid_in_hand {
             let owed = self.ride(id)?.owed();
-            self.receive(id, EntryKind::Cash, &driver, owed, None)?;
+            self.receive(id, hand_kind, &driver, owed, None)?;
         }
         Ok(())
     }
@@ -121,6 +123,13 @@ impl Decision<'_> {
         if ride.fare.is_none() {
             return Err(Refusal::IllegalStep { status: ride.status }.into());
         }
+        if ride.channel == Channel::Street
+            && owed == 0
+            && !tender.is_cash
+            && ride.bill.tenders.is_empty()
+        {
+            return self.confirm_street_payment(id, tender);
+        }
         if owed == 0 {
             // Without a reference, a repeat looks just so.
             let is_repeat = tender.reference.is_none()
@@ -139,6 +148,28 @@ impl Decision<'_> {
         };
         let kind = if tender.is_cash { EntryKind::Cash } else { EntryKind::External };
         self.receive(id, kind, &holder, amount, tender.reference.as_deref())?;
+        self.record_money(EventKind::PaymentReceived, id, Some(&driver), amount)
+    }
+
+    /// The fare was taken to be in the driver's hands. It may turn out to have gone to the firm.
+    fn confirm_street_payment(&mut self, id: &RideId, tender: &Tender) -> Result<(), Halt> {
+        let ride = self.ride(id)?;
+        let (held, driver) = (ride.bill.held_by_driver, earner(ride)?);
+        if ride.bill.payment != Payment::External || held == 0 {
+            return Err(Refusal::NothingOwed.into());
+        }
+        let amount = tender.amount.unwrap_or(held);
+        check_amount(amount, held, 1)?;
+        let moved = if tender.receiver == Receiver::Firm { amount } else { 0 };
+        ride.bill.held_by_driver -= moved;
+        ride.bill.tenders.push(Tender { amount: Some(amount), ..tender.clone() });
+        self.post(
+            id,
+            EntryKind::External,
+            [&Account::Bank, &Account::Driver(driver.clone())],
+            moved,
+            tender.reference.as_deref(),
+        )?;
         self.record_money(EventKind::PaymentReceived, id, Some(&driver), amount)
     }
 
@@ -166,61 +197,6 @@ impl Decision<'_> {
             self.receive(id, EntryKind::Cash, &driver, amount, None)?;
         }
         self.record_money(EventKind::Tipped, id, Some(&driver_id), amount)
-    }
-
-    /// It lessens any debt first. The rest goes back to the card, or is handed back by the firm.
-    pub(super) fn refund(
-        &mut self,
-        id: &RideId,
-        amount: Option<i64>,
-        from_driver: i64,
-    ) -> Result<(), Halt> {
-        let now = self.now;
-        let ride = self.ride(id)?;
-        let Some(tax) = ride.fare.as_ref().map(|fare| fare.tax) else {
-            return Err(Refusal::IllegalStep { status: ride.status }.into());
-        };
-        if ride.bill.expected_by_card() > 0 {
-            return Err(Refusal::PaymentUnderWay.into());
-        }
-        let (charged, step) = (ride.charged(), step_of(ride));
-        let (payer, driver_id) = (ride.payer(), earner(ride)?);
-        let bill = &mut ride.bill;
-        let amount = amount.unwrap_or(charged - bill.refunded);
-        check_amount(amount, charged - bill.refunded, step)?;
-        bill.refunded += amount;
-        // Of the running total, so that the parts of a whole refund give back exactly the tax.
-        let tax_so_far = share_of(tax, Decimal::from(bill.refunded), Decimal::from(charged));
-        let tax_back = (tax_so_far - bill.refunded_tax).clamp(0, amount);
-        if !(0..=amount - tax_back).contains(&from_driver) {
-            return Err(Refusal::WrongDriverShare { most: amount - tax_back }.into());
-        }
-        bill.refunded_tax += tax_back;
-        bill.refunded_by_driver += from_driver;
-        for (bearer, share) in [
-            (Account::Tax, tax_back),
-            (Account::Driver(driver_id.clone()), from_driver),
-            (Account::Refunds, amount - tax_back - from_driver),
-        ] {
-            self.post(id, EntryKind::Refund, [&bearer, &payer], share, None)?;
-        }
-        self.record_money(EventKind::Refunded, id, Some(&driver_id), amount)?;
-        let ride = self.ride(id)?;
-        let overpaid = ride.overpaid();
-        ride.bill.refund_to_cards(overpaid, now);
-        self.repay(id)
-    }
-
-    /// The firm has handed back what the rider overpaid.
-    pub(super) fn repay(&mut self, id: &RideId) -> Result<(), Halt> {
-        let ride = self.ride(id)?;
-        let (amount, payer) = (ride.overpaid(), ride.payer());
-        if amount == 0 {
-            return Ok(());
-        }
-        ride.bill.repaid += amount;
-        self.post(id, EntryKind::Repayment, [&payer, &Account::Bank], amount, None)?;
-        self.record_money(EventKind::Repaid, id, None, amount)
     }
 
     pub(super) fn settle(
@@ -264,6 +240,12 @@ impl Decision<'_> {
     ) -> Result<(), Halt> {
         self.plan_card_calls(id)?;
         let ride = self.ride(id)?;
+        // What is left is less than a card can be charged.
+        let crumbs = ride.owed();
+        if (1..step_of(ride)).contains(&crumbs) && ride.bill.expected_by_card() == 0 {
+            self.grant_refund(id, crumbs, 0)?;
+        }
+        let ride = self.ride(id)?;
         let is_settled =
             ride.fare.is_some() && (ride.due() <= 0 || ride.bill.payment.company().is_some());
         if ride.status == RideStatus::Completed && is_settled {
@@ -281,10 +263,6 @@ impl Decision<'_> {
 }
 
 impl Ride {
-    fn overpaid(&self) -> i64 {
-        if self.is_billed() { (-self.due() - self.bill.being_refunded()).max(0) } else { 0 }
-    }
-
     pub(crate) fn rounding_step(&self) -> i64 {
         match self.bill.payment {
             Payment::Cash => self.price.terms.cash_rounding,

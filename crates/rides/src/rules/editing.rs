@@ -33,6 +33,7 @@ fn may_edit(caller: &Caller, ride: &Ride, plan: Option<&Plan>, edit: &Edit) -> b
             };
             ride.status == RideStatus::OnTrip
                 && keeps_pickup
+                && (plan.is_none() || is_in_the_car(&ride.bill.payment))
                 && (ride.channel == Channel::Street || plan.is_none_or(is_metered))
                 && edit
                     .payment

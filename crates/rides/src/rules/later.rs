@@ -33,7 +33,13 @@ impl Decision<'_> {
         }
         let work = driver.work.clone();
         let mut others = work.reserved;
-        for held in work.current.map(|current| current.id).into_iter().chain(work.next) {
+        for held in work
+            .current
+            .map(|current| current.id)
+            .into_iter()
+            .chain(work.next)
+            .chain(work.offer.map(|offer| offer.ride))
+        {
             others.push(Reservation::under_way(self.ride(&held)?, now));
         }
         if let Some(other) = others.iter().find(|other| other.clashes_with(&wanted, settings.rides))
@@ -65,6 +71,7 @@ impl Decision<'_> {
             current_at: None,
             overrun_at: None,
             ended: None,
+            papers: None,
         })?;
         self.record(EventKind::Reserved, id, Some(driver_id), None)
     }

@@ -4,12 +4,14 @@
 mod assignments;
 mod billing;
 mod booking;
+mod card_news;
 mod cards;
 mod editing;
 mod ending;
 mod later;
 mod offers;
 mod people;
+mod refunds;
 mod shifts;
 mod trip;
 

@@ -8,12 +8,14 @@ use pothik_units::{DriverId, RideId, Timestamp, ascii_digit};
 use super::{check_version, illegal};
 use crate::decision::Decision;
 use crate::{
-    AssignmentEnd, EventKind, Halt, MAX_AMOUNT, Pricing, Refusal, Ride, RideStatus,
+    AssignmentEnd, Channel, EventKind, Halt, MAX_AMOUNT, Pricing, Refusal, Ride, RideStatus,
     START_CODE_TRIES, Step, StepFacts, Terms,
 };
 
 /// A reading this many times the estimate is a slip, such as a misplaced decimal point.
 const TAXIMETER_SLIP: i64 = 10;
+/// What stands for the estimate of a trip with no destination.
+const LONGEST_OPEN_TRIP_M: u32 = 50_000;
 
 impl Decision<'_> {
     pub(super) fn advance(
@@ -39,6 +41,13 @@ impl Decision<'_> {
         let (stop, is_departure) = match step {
             Step::Arrive { stop } => (stop, false),
             Step::Start { stop } => (stop, true),
+            Step::Complete
+                if facts.is_left_unpaid
+                    && ride.channel == Channel::Street
+                    && ride.status == RideStatus::OnTrip =>
+            {
+                return Err(Refusal::EditNotAllowed.into());
+            }
             Step::Complete => return self.complete(id, at, facts),
         };
         // The drop-off is left by completing.
@@ -52,6 +61,7 @@ impl Decision<'_> {
         let kind = match (ride.status, stop, is_departure) {
             (RideStatus::Accepted, 0, false) => {
                 (ride.status, ride.arrived_at) = (RideStatus::Arrived, Some(at));
+                ride.clocks.seen_away_at = facts.seen_away_at.filter(|seen_at| *seen_at > at);
                 // From when the rider could know of it, which a driver cannot backdate.
                 let told_at = ride.pickup_at.map_or(now, |booked| booked.max(now));
                 (ride.clocks.no_show_from, ride.risk) =
@@ -63,14 +73,17 @@ impl Decision<'_> {
                     self.refusal = Some(refusal);
                     return self.record(EventKind::StartCodeRefused, id, None, None);
                 }
-                ride.clocks.waited = at.since(ride.arrived_at.max(ride.pickup_at).unwrap_or(at));
+                ride.clocks.waited =
+                    at.since(ride.known_arrival().max(ride.pickup_at).unwrap_or(at));
                 (ride.status, ride.started_at) = (RideStatus::OnTrip, Some(at));
                 EventKind::Started
             }
             (RideStatus::OnTrip, _, false) => EventKind::StopReached,
             (RideStatus::OnTrip, _, true) if steps == ride.stop_steps + 1 => {
                 if ride.price.pricing == Pricing::Upfront {
-                    ride.clocks.waited += at.since(last_step_at(ride));
+                    let waited = at.since(last_step_at(ride));
+                    ride.clocks.waited += waited;
+                    ride.clocks.waited_at_stops += waited;
                 }
                 EventKind::StopLeft
             }
@@ -88,6 +101,7 @@ impl Decision<'_> {
         seen_version: Option<u64>,
         facts: &StepFacts,
     ) -> Result<(), Halt> {
+        let now = self.now;
         let ride = self.ride(id)?;
         if matches!(ride.status, RideStatus::Completed | RideStatus::Paid) {
             return Ok(());
@@ -95,11 +109,18 @@ impl Decision<'_> {
         check_version(ride, seen_version)?;
         let Some(driver) = ride.driver().cloned() else { return illegal(ride) };
         ride.details.start_code = None;
-        // Dated at the last step that is known, so that nobody pays for waiting that was not reported.
-        let unreported = StepFacts::taken_at(Timestamp::MIN);
+        // A start that was not reported is dated by the trip's expected length, with no waiting before it.
+        let (was_started, ended_at) =
+            (ride.started_at.is_some(), facts.occurred_at.map_or(now, |at| at.min(now)));
+        let unreported = StepFacts::taken_at(ended_at - ride.price.duration);
         self.advance(id, &driver, Step::Arrive { stop: 0 }, &unreported)?;
         self.advance(id, &driver, Step::Start { stop: 0 }, &unreported)?;
-        self.advance(id, &driver, Step::Complete, facts)
+        let ride = self.ride(id)?;
+        if !was_started {
+            ride.clocks.waited = Duration::ZERO;
+        }
+        let at = ended_at.max(last_step_at(ride));
+        self.complete(id, at, facts)
     }
 
     fn complete(&mut self, id: &RideId, at: Timestamp, facts: &StepFacts) -> Result<(), Halt> {
@@ -113,7 +134,14 @@ impl Decision<'_> {
         let price = &ride.price;
         let fare = match (price.pricing, facts.taximeter) {
             (Pricing::Taximeter, reading) => {
-                let estimate = ride.dropoff().map(|_| price.range()[1]).filter(|it| *it > 0);
+                let longest = || {
+                    price
+                        .fare_for(LONGEST_OPEN_TRIP_M, Duration::from_hours(1), Duration::ZERO)
+                        .total()
+                        .minor_units
+                };
+                let estimate = Some(ride.dropoff().map_or_else(longest, |_| price.range()[1]))
+                    .filter(|it| *it > 0);
                 let most = estimate
                     .map_or(MAX_AMOUNT, |it| it.saturating_mul(TAXIMETER_SLIP).min(MAX_AMOUNT));
                 let reading = reading.filter(|reading| (1..=most).contains(reading));

@@ -136,12 +136,12 @@ pub(crate) fn check_current(app: &App, grant: &Grant) -> ApiResult<()> {
     }
 }
 
-/// As [`check_current`], except that a token lasts until the end of a ride booked in its lifetime.
+/// As [`check_current`], except that a token lasts until the end of a ride that became active in its lifetime.
 pub(crate) async fn check_mid_ride(app: &App, grant: &Grant) -> ApiResult<()> {
     match check_current(app, grant) {
         Err(expired) if expired.code() == ErrorCode::TokenExpired => {
             let ride = Box::pin(app.active_ride(grant)).await?;
-            ride.filter(|(_, ride)| ride.booked_at < grant.expires_at).map(drop).ok_or(expired)
+            ride.filter(|(_, ride)| ride.active_since() < grant.expires_at).map(drop).ok_or(expired)
         }
         current => current,
     }

@@ -210,7 +210,16 @@ fn at_line(file: &Path, text: &str, key: &str, error: &toml::de::Error) -> Confi
     let problem = format!("{key}{}", without_password(error.message()));
     let Some(span) = error.span() else { return ConfigError::in_file(file, problem) };
     let line = 1 + text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
-    let quoted = without_password(text.lines().nth(line - 1).unwrap_or_default());
+    let quoted = text.lines().nth(line - 1).unwrap_or_default();
+    // A gateway's key may stand anywhere in its templates, under any name.
+    let table =
+        text.lines().take(line).map(str::trim_start).filter(|line| line.starts_with('[')).last();
+    if table.is_some_and(|table| table.starts_with("[sms"))
+        || quoted.trim_start().starts_with("sms")
+    {
+        return ConfigError::Line { file: file.to_owned(), line, problem };
+    }
+    let quoted = without_password(quoted);
     let quoted: String = quoted.chars().take(120).map(visible).collect();
     ConfigError::Line { file: file.to_owned(), line, problem: format!("{problem}\n  | {quoted}") }
 }

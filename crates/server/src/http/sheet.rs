@@ -3,7 +3,6 @@
 use axum::body::Body;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
-use csv::{QuoteStyle, WriterBuilder};
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use pothik_units::{Currency, Money};
 
@@ -17,12 +16,19 @@ pub(crate) struct SheetCell(String);
 
 pub(crate) type SheetRow = Vec<SheetCell>;
 
-/// What a spreadsheet would run as a formula gets an apostrophe before it.
+/// What a spreadsheet would run as a formula gets an apostrophe before it: at the start, and wherever
+/// one that splits at semicolons or tabs would start a cell.
 pub(crate) fn text(value: impl ToString) -> SheetCell {
     let value = value.to_string();
-    let is_formula = value.starts_with(['\t', '\r', '\n'])
-        || value.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    SheetCell(if is_formula { format!("'{value}") } else { value })
+    let guarded = |part: &str| {
+        let start = part.trim_start_matches(|sign: char| sign.is_whitespace() || sign == '"');
+        if start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
+            format!("'{part}")
+        } else {
+            part.to_owned()
+        }
+    };
+    SheetCell(value.split_inclusive([';', '\t', '\r', '\n']).map(guarded).collect())
 }
 
 pub(crate) fn maybe(value: Option<impl ToString>) -> SheetCell {
@@ -35,9 +41,7 @@ pub(crate) fn number(minor_units: i64, currency: Currency) -> SheetCell {
 }
 
 fn written(rows: Vec<SheetRow>) -> Vec<u8> {
-    // All text is quoted, so that a spreadsheet which splits at semicolons finds no new cell inside it.
-    let mut writer =
-        WriterBuilder::new().quote_style(QuoteStyle::NonNumeric).from_writer(Vec::new());
+    let mut writer = csv::Writer::from_writer(Vec::new());
     for row in rows {
         writer
             .write_record(row.iter().map(|cell| &cell.0))
@@ -82,4 +86,21 @@ where
 
 pub(crate) fn one_page(rows: Vec<SheetRow>) -> impl Stream<Item = ApiResult<Vec<SheetRow>>> {
     stream::iter([Ok(rows)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_never_starts_a_formula_and_a_debt_stays_a_number() {
+        let cells = ["=1+1", " @x", "x;=1+1;y", "a\t-b", "Jean-Luc"]
+            .map(text)
+            .into_iter()
+            .chain([number(-1250, "USD".parse().unwrap())]);
+        assert_eq!(
+            written(vec![cells.collect()]),
+            b"'=1+1,' @x,x;'=1+1;y,a\t'-b,Jean-Luc,-12.50\n"
+        );
+    }
 }

@@ -25,6 +25,7 @@ impl DriverNews {
     pub(super) async fn look(&mut self, city: &City, id: &DriverId) -> ApiResult<Vec<ToDriver>> {
         let status = Box::new(views::driver_status(city, &city.driver(id).await?).await?);
         let held: Vec<_> = status.ride_id.iter().chain(&status.next_ride_id).cloned().collect();
+        let held = [held, status.claimed_ride_ids.clone()].concat();
         let lost = self.rides.keys().filter(|ride| !held.contains(ride));
         let (mut rides, caller) = (Vec::new(), Caller::Driver(id.clone()));
         for ride_id in lost.chain(&held) {
@@ -84,7 +85,12 @@ impl DriverNews {
                 continue;
             };
             let version = self.rides.insert(ride_id.clone(), ride.version);
-            if version.is_none() {
+            // A claim is announced when it is released.
+            let is_announced = version.is_some() && !told.claimed_ride_ids.contains(&ride_id);
+            if !is_announced
+                && ride.status != RideStatus::Requested
+                && (version.is_none() || ride.status.is_active())
+            {
                 news.push(ToDriver::Assigned { ride_id });
             }
             if version != Some(ride.version) {

@@ -92,9 +92,11 @@ impl RideWatch {
         Ok(self.unsent.pop_front())
     }
 
-    /// A rider's or driver's token lasts to the last event of a ride booked in its lifetime.
+    /// A rider's or driver's token lasts to the last event of a ride that became active in its lifetime.
     fn check_token(&self, ride: &Ride) -> ApiResult<()> {
-        let is_excused = self.grant.role.is_public() && ride.booked_at < self.grant.expires_at;
+        let is_excused = self.grant.role.is_public()
+            && ride.status != RideStatus::Requested
+            && ride.active_since() < self.grant.expires_at;
         match check_current(&self.app, &self.grant) {
             Err(error) if error.code() == ErrorCode::TokenExpired && is_excused => Ok(()),
             checked => checked,

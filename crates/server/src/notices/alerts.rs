@@ -12,6 +12,7 @@ use pothik_rides::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::{OFFERS_OUTLET, PUSH_OUTLET};
 use crate::app::App;
 use crate::now;
 
@@ -25,24 +26,25 @@ pub(crate) enum DeviceAddress {
     WebPush(Subscription),
 }
 
-pub(super) fn may_alert(kind: EventKind) -> bool {
+/// Offers last seconds, so they queue behind nothing else.
+pub(super) fn outlet_of(kind: EventKind) -> Option<&'static str> {
     use EventKind::*;
-    matches!(
-        kind,
-        OfferMade
-            | Assigned
-            | Queued
-            | Reserved
-            | Unassigned
-            | Unreserved
-            | Arrived
-            | Cancelled
-            | NoDriver
-            | Edited
-            | MessageSent
-            | PaymentActionRequired
-            | PaymentDeclined
-    )
+    match kind {
+        OfferMade => Some(OFFERS_OUTLET),
+        Assigned
+        | Queued
+        | Reserved
+        | Unassigned
+        | Unreserved
+        | Arrived
+        | Cancelled
+        | NoDriver
+        | Edited
+        | MessageSent
+        | PaymentActionRequired
+        | PaymentDeclined => Some(PUSH_OUTLET),
+        _ => None,
+    }
 }
 
 /// Whether it is news to the rider, and to the event's driver. Nobody is told what they did themselves.
@@ -125,8 +127,12 @@ pub(super) async fn send(app: &App, city: &City, event: &Event) -> StoreResult<S
         sends.extend(devices.into_iter().map(|device| send_to(app, (role, owner), device, &alert)));
     }
     let results = join_all(sends).await;
-    let failure = results.iter().find(|sent| matches!(sent, Sent::Failed(_))).cloned();
-    Ok(failure.unwrap_or_else(|| Sent::Delivered(format!("{} devices", results.len()))))
+    let reached = results.iter().filter(|sent| matches!(sent, Sent::Delivered(_))).count();
+    // A retry for one device would ring all the others again.
+    let failure =
+        results.iter().find(|sent| reached == 0 && matches!(sent, Sent::Failed(_))).cloned();
+    Ok(failure
+        .unwrap_or_else(|| Sent::Delivered(format!("{reached} of {} devices", results.len()))))
 }
 
 async fn send_to(app: &App, (role, owner): (Role, &str), device: Device, alert: &Alert) -> Sent {

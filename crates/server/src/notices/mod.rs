@@ -26,6 +26,7 @@ use crate::errands::Errands;
 use crate::{Config, ConfigError, now};
 
 pub(crate) const MAX_WEBHOOKS: usize = 20;
+const OFFERS_OUTLET: &str = "offers";
 const PUSH_OUTLET: &str = "push";
 const SMS_OUTLET: &str = "sms";
 const LOOK_EVERY: Duration = Duration::from_millis(500);
@@ -77,7 +78,10 @@ impl Notices {
 
     fn built_in(&self) -> impl Iterator<Item = &'static str> {
         let has_push = self.fcm.is_some() || self.web_push.is_some();
-        has_push.then_some(PUSH_OUTLET).into_iter().chain(self.sms.as_ref().map(|_| SMS_OUTLET))
+        [OFFERS_OUTLET, PUSH_OUTLET]
+            .into_iter()
+            .filter(move |_| has_push)
+            .chain(self.sms.as_ref().map(|_| SMS_OUTLET))
     }
 }
 
@@ -98,9 +102,10 @@ pub(crate) async fn keep_delivering(app: Arc<App>, cell: Arc<Cell>) {
             None => Some(Vec::new()),
         };
         if let Some(outlets) = outlets {
-            errands.stop_unless(|id| outlets.iter().any(|outlet| outlet.id == *id));
+            let key = |outlet: &Outlet| (outlet.id.clone(), outlet.url.clone());
+            errands.stop_unless(|running| outlets.iter().any(|outlet| key(outlet) == *running));
             for outlet in outlets {
-                errands.start(outlet.id.clone(), || outlet::run(app.clone(), city.clone(), outlet));
+                errands.start(key(&outlet), || outlet::run(app.clone(), city.clone(), outlet));
             }
         }
         if cell.held_lease().is_some() && now().since(purged_at) >= PURGE_EVERY {

@@ -9,7 +9,7 @@ use pothik_city::ports::{Delivery, DeliveryState, Outlet, Placed, StoreResult, T
 use pothik_rides::Event;
 use pothik_units::Timestamp;
 
-use super::{PUSH_OUTLET, alerts, deliveries, feed_event, line_of, texts};
+use super::{SMS_OUTLET, alerts, deliveries, feed_event, line_of, texts};
 use crate::app::App;
 use crate::cell::Guard;
 use crate::errands::Errands;
@@ -18,7 +18,10 @@ use crate::now;
 /// Past this, an outlet's events wait in the feed itself.
 pub(crate) const MAX_PENDING: u32 = 10_000;
 const EVENTS_A_READ: u32 = 500;
+/// To one receiver.
 const SENT_AT_ONCE: usize = 32;
+/// To many, of which some may hang.
+const PUSHED_AT_ONCE: usize = 256;
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 const PAUSE_WHEN_STUCK: Duration = Duration::from_secs(1);
 /// A person's message is no use for long, so it is not retried for long.
@@ -35,7 +38,9 @@ struct Sender {
 pub(super) async fn run(app: Arc<App>, city: Arc<City>, outlet: Outlet) {
     let name = format!("outlet {}", outlet.id);
     let (mut queueing, mut sending) = (Guard::new(&city, &name), Guard::new(&city, &name));
-    let (mut news, mut errands) = (city.subscribe(Topic::Feed), Errands::new(SENT_AT_ONCE));
+    let at_once =
+        if outlet.url.is_some() || outlet.id == SMS_OUTLET { SENT_AT_ONCE } else { PUSHED_AT_ONCE };
+    let (mut news, mut errands) = (city.subscribe(Topic::Feed), Errands::new(at_once));
     let mut reader =
         Reader { read_to: outlet.cursor, stored: outlet.cursor, rests_until: Timestamp::MIN };
     let sender = Arc::new(Sender { app, city, outlet });
@@ -101,9 +106,9 @@ impl Sender {
         match &self.outlet.url {
             Some(_) => line_of(event),
             // Each on its own, so that no offer waits behind a message to somebody else.
-            None if self.outlet.id == PUSH_OUTLET => {
-                (is_recent && alerts::may_alert(event.kind)).then(|| cursor.to_string())
-            }
+            None if self.outlet.id != SMS_OUTLET => (is_recent
+                && alerts::outlet_of(event.kind) == Some(&self.outlet.id))
+            .then(|| cursor.to_string()),
             None => line_of(event).filter(|_| is_recent && texts::may_text(event.kind)),
         }
     }
@@ -123,7 +128,7 @@ impl Sender {
             None if now().since(event.at) >= MESSAGE_LIFETIME => {
                 Ok(Sent::Gone("it is too late".into()))
             }
-            None if outlet.id == PUSH_OUTLET => alerts::send(app, city, &event).await,
+            None if outlet.id != SMS_OUTLET => alerts::send(app, city, &event).await,
             None => texts::send(app, city, &event).await,
         }
     }
@@ -146,7 +151,7 @@ impl Sender {
             let (state, due_at, result) = match sent {
                 Sent::Delivered(result) => (DeliveryState::Delivered, None, result),
                 Sent::Gone(result) if is_webhook => {
-                    store.pause_outlet(&self.outlet.id, true).await?;
+                    store.change_outlet(&self.outlet.id, None, Some(true)).await?;
                     (DeliveryState::Pending, Some(now() + PAUSE_WHEN_STUCK), result)
                 }
                 Sent::Failed(result) if retry_at.is_some() => {

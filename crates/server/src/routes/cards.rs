@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
-use pothik_accounts::SavedCard;
+use pothik_accounts::{Grant, SavedCard};
 use pothik_backends::read_stripe_event;
 use pothik_city::CityError;
 use pothik_city::ports::{CardError, CardFace};
@@ -14,7 +14,7 @@ use pothik_wire::{self as wire, CardList, CardSetup, ErrorCode, NewCard};
 use crate::app::{App, Shared};
 use crate::auth::{Allow, RIDER};
 use crate::cell::Lane;
-use crate::http::{ApiError, ApiResult, Body, PathId, read_body};
+use crate::http::{ApiError, ApiResult, Mutation, PathId, read_body};
 use crate::now;
 
 const MAX_CARDS: usize = 10;
@@ -57,8 +57,21 @@ pub(super) async fn begin_card(
 pub(super) async fn save_card(
     app: Shared,
     Allow(grant): Allow<RIDER>,
-    Body(NewCard { payment_method: method }): Body<NewCard>,
+    Mutation(NewCard { payment_method }, key): Mutation<NewCard>,
 ) -> ApiResult<(StatusCode, Json<wire::Card>)> {
+    let id = app.once(&grant, key, save(&app, &grant, payment_method)).await?;
+    let saved = app
+        .accounts
+        .belongings()
+        .cards(&grant.subject.as_rider())
+        .await?
+        .into_iter()
+        .find(|card| card.id == id);
+    Ok((StatusCode::CREATED, Json(view(saved.ok_or_else(|| ApiError::not_found("card"))?))))
+}
+
+/// Gives the card's id.
+async fn save(app: &App, grant: &Grant, method: String) -> ApiResult<String> {
     let (cards, store, rider) = (app.cards()?, app.accounts.belongings(), grant.subject.as_rider());
     // So that a card's number, sent by mistake, goes no further.
     if !method.starts_with("pm_") {
@@ -67,19 +80,19 @@ pub(super) async fn save_card(
             "give the id that Stripe's card form made, which starts with pm_",
         ));
     }
-    app.limiters.cards.take(&grant).await?;
+    app.limiters.cards.take(grant).await?;
     if store.cards(&rider).await?.iter().filter(|card| card.id != method).count() >= MAX_CARDS {
         return Err(ApiError::new(
             ErrorCode::LimitReached,
             format!("a rider may save {MAX_CARDS} cards: remove one first"),
         ));
     }
-    let card = Card { customer: customer(&app, &rider).await?, method };
+    let card = Card { customer: customer(app, &rider).await?, method };
     let (id, CardFace { brand, last4, expiry_month, expiry_year }) =
         cards.provider.save(&card).await?;
     let saved = SavedCard { id, customer: card.customer, brand, last4, expiry_month, expiry_year };
     store.put_card(&rider, &saved, now()).await?;
-    Ok((StatusCode::CREATED, Json(view(saved))))
+    Ok(saved.id)
 }
 
 /// List the rider's saved cards

@@ -157,8 +157,13 @@ async fn advance(
 ) -> ApiResult<Json<RideReceipt>> {
     let (city, step) = (app.ride_city(grant, ride).await?, step_at(request.stop.unwrap_or(0)));
     let StepRequest { occurred_at, start_code, taximeter_fare: taximeter, unpaid, .. } = request;
-    let facts =
-        StepFacts { occurred_at, start_code, taximeter, is_left_unpaid: unpaid == Some(true) };
+    let facts = StepFacts {
+        occurred_at,
+        start_code,
+        taximeter,
+        is_left_unpaid: unpaid == Some(true),
+        seen_away_at: None,
+    };
     let done = city.advance(&call(grant, key), ride, step, facts).await?;
     Ok(Json(views::receipt(done)?))
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use axum::Json;
 use futures_util::{StreamExt, stream};
 use pothik_accounts::Grant;
-use pothik_city::City;
+use pothik_city::{City, Idempotency};
 use pothik_units::{CityId, DriverId, VehicleClass};
 use pothik_wire::{ErrorCode, ImportQuery, ImportReport, ImportedRow, Registration};
 
@@ -30,11 +30,14 @@ pub(super) async fn import_drivers(
     Allow(grant): Allow<ADMIN>,
     PathId(id): PathId<CityId>,
     Query(query): Query<ImportQuery>,
-    BulkMutation(csv, _): BulkMutation,
+    BulkMutation(csv, key): BulkMutation,
 ) -> ApiResult<Json<ImportReport>> {
     let city = app.named_city(&grant, &id, Lane::Quotes).await?;
     let DriverSheet { rows, ignored_columns } = DriverSheet::read(&csv)
         .map_err(|problem| ApiError::new(ErrorCode::InvalidField, problem))?;
+    if query.preview != Some(true) {
+        app.first_outcome(&grant, key.clone(), ()).await?;
+    }
     let classes = &city.setup().tariffs;
     let usual_class =
         query.vehicle.or_else(|| classes.keys().next().filter(|_| classes.len() == 1).cloned());
@@ -43,6 +46,7 @@ pub(super) async fn import_drivers(
         grant: &grant,
         city: &city,
         usual_class,
+        key,
         is_preview: query.preview == Some(true),
     };
     let (mut first_lines, mut imports) = (HashMap::<_, _>::default(), Vec::new());
@@ -59,6 +63,7 @@ struct Import<'a> {
     grant: &'a Grant,
     city: &'a City,
     usual_class: Option<VehicleClass>,
+    key: Option<Idempotency>,
     is_preview: bool,
 }
 
@@ -83,6 +88,13 @@ impl Import<'_> {
             return Err(ApiError::invalid("id", format!("line {first_line} has the same one")));
         }
         let (city_id, known) = (&self.city.setup().id, self.city.store().driver(&id).await?);
+        // Two cities' sheets may well both count their drivers from 1.
+        if self.app.cities_of(&[&id]).await?.iter().flatten().any(|city| city != city_id) {
+            return Err(ApiError::invalid(
+                "id",
+                "a driver of another city has it: use another, or move them with a PUT",
+            ));
+        }
         let registration = row.registration(city_id, known.as_ref(), self.usual_class.as_ref())?;
         if self.is_preview {
             self.city.router(
@@ -95,7 +107,14 @@ impl Import<'_> {
                 .class,
             )?;
         } else {
-            register(self.app, self.grant, &id, registration.clone(), None).await?;
+            register(
+                self.app,
+                self.grant,
+                &id,
+                registration.clone(),
+                self.key.as_ref().map(|key| key.part(row.line)),
+            )
+            .await?;
         }
         Ok(registration)
     }

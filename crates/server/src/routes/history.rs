@@ -180,7 +180,7 @@ async fn export_page(
     let row = |ride: &Ride| {
         let (bill, details, currency) = (&ride.bill, &ride.details, ride.price.currency());
         let (contact, driver) =
-            (details.contact.as_ref(), drivers.get(ride).map(|driver| &driver.profile));
+            (details.contact.as_ref(), drivers.get(ride).map(|driver| driver.profile));
         let time = |at: Option<_>| maybe(at.map(|at| local_text(at, &city.setup().time_zone)));
         let mut row = vec![
             text(&ride.id),
@@ -194,8 +194,8 @@ async fn export_page(
             maybe(contact.map(|it| &it.name)),
             maybe(contact.and_then(|it| it.phone.as_ref())),
             maybe(ride.driver()),
-            maybe(driver.map(|it| &it.name)),
-            maybe(driver.map(|it| &it.vehicle.plate)),
+            maybe(driver.as_ref().map(|it| &it.name)),
+            maybe(driver.map(|it| it.vehicle.plate)),
             maybe(details.pickup_address.as_ref()),
             maybe(details.dropoff_address.as_ref()),
             text(ride.price.distance_m),

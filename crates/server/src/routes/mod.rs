@@ -136,7 +136,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(devices::remove_device))
         .routes(routes!(webhooks::read_feed))
         .routes(routes!(webhooks::add_webhook, webhooks::list_webhooks))
-        .routes(routes!(webhooks::switch_webhook, webhooks::remove_webhook))
+        .routes(routes!(webhooks::change_webhook, webhooks::remove_webhook))
         .routes(routes!(webhooks::list_deliveries))
         .routes(routes!(webhooks::replay))
         .route("/share/{token}", get(sharing::shared_page))

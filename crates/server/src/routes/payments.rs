@@ -109,7 +109,10 @@ pub(super) async fn pay(
     let NewPayment { method, card_id, amount, reference, received_by } = request;
     let (ride, caller) = (id.clone(), caller(&grant));
     let city = app.ride_city(&grant, &id).await?;
-    city.ride_for(&caller, &id).await?;
+    let current = city.ride_for(&caller, &id).await?;
+    if city.replay(&call(&grant, key.clone())).await?.is_some() {
+        return Ok(Json(view(&current, &grant)));
+    }
     let external_goes_to = city.setup().payments.external_goes_to;
     drop(city);
     let command = match (grant.role, method) {

@@ -31,7 +31,7 @@ pub(super) async fn get_receipt(
     let fare = ride.fare.as_ref().ok_or_else(|| {
         ApiError::new(ErrorCode::NoFinishedTrip, "nothing has been charged for this ride")
     })?;
-    let drivers = views::Drivers::of(&city, std::slice::from_ref(&ride)).await?;
+    let driver = views::Drivers::of(&city, std::slice::from_ref(&ride)).await?.get(&ride);
     let company = match ride.bill.payment.company() {
         Some(company) => city.store().books().company(company).await?,
         None => None,
@@ -47,8 +47,8 @@ pub(super) async fn get_receipt(
     let receipt = Receipt {
         ride_id: id,
         firm: app.firm(&city),
-        driver: drivers.get(&ride).map(as_business),
-        plate: drivers.get(&ride).map(|driver| driver.profile.vehicle.plate.clone()),
+        driver: driver.as_ref().map(as_business),
+        plate: driver.map(|driver| driver.profile.vehicle.plate),
         customer: customer
             .or(contact.map(|contact| Business { name: contact.name, ..Business::default() })),
         started_at: ride.started_at,

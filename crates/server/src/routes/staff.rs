@@ -108,6 +108,7 @@ pub(super) async fn finish_ride(
         start_code: None,
         taximeter: taximeter_fare,
         is_left_unpaid: unpaid == Some(true),
+        seen_away_at: None,
     };
     app.command(&grant, key, Command::Finish { ride, seen_version: Some(version), facts }).await
 }
@@ -127,10 +128,7 @@ pub(super) async fn act_on_rides(
     app.first_outcome(&grant, key.clone(), ()).await?;
     let mut results = Vec::new();
     for (place, action) in actions.into_iter().enumerate() {
-        // No header can hold a line break, so no client's own key is the same.
-        let key = key
-            .clone()
-            .map(|whole| Idempotency { key: format!("{}\n{place}", whole.key), ..whole });
+        let key = key.as_ref().map(|key| key.part(place as u64));
         let (ride_id, result) = (action.ride_id.clone(), act(&app, &grant, key, action).await);
         let status = result.as_ref().ok().map(|receipt| receipt.status);
         results.push(ActionResult {

@@ -8,13 +8,13 @@ use pothik_city::ports::{DeliveryState, Outlet, Placed};
 use pothik_units::CityId;
 use pothik_wire::{
     DeliveriesQuery, Delivery, DeliveryPage, ErrorCode, FeedPage, NewWebhook, PageQuery, Replay,
-    Replayed, Webhook, WebhookList, WebhookSwitch,
+    Replayed, Webhook, WebhookChange, WebhookList,
 };
 
 use crate::app::{App, Shared};
 use crate::auth::{ADMIN, Allow, SERVICE, STAFF};
 use crate::cell::{Lane, Visit};
-use crate::http::{ApiError, ApiResult, Body, Mutation, PathId, PathIds, Query, fields};
+use crate::http::{ApiError, ApiResult, Mutation, PathId, PathIds, Query, fields};
 use crate::notices::{MAX_PENDING, MAX_WEBHOOKS, deliveries, feed_event, line_of};
 use crate::now;
 
@@ -68,7 +68,7 @@ async fn webhooks(city: &City) -> ApiResult<Vec<Outlet>> {
         .collect())
 }
 
-/// Also the outlets `push` and `sms`, whose logs read the same way.
+/// Also the outlets `offers`, `push` and `sms`, whose logs read the same way.
 async fn find(app: &App, grant: &Grant, PathIds(city, id): Named) -> ApiResult<(Visit, Outlet)> {
     let city = app.named_city(grant, &city, Lane::Quotes).await?;
     let outlet = deliveries(&city)?.outlets().await?.into_iter().find(|outlet| outlet.id == id);
@@ -86,15 +86,7 @@ pub(super) async fn add_webhook(
     Mutation(NewWebhook { url }, key): Mutation<NewWebhook>,
 ) -> ApiResult<(StatusCode, Json<Webhook>)> {
     let city = app.named_city(&grant, &id, Lane::Quotes).await?;
-    let refused = |problem| {
-        ApiError::invalid(
-            "url",
-            format!(
-                "{problem} (webhooks.allow_private_addresses allows private and plain HTTP ones)"
-            ),
-        )
-    };
-    let url = Some(app.notices.webhooks.reach().check(&url).map_err(refused)?.to_string());
+    let url = Some(checked_url(&app, &url)?);
     let (id, others) = (
         app.first_outcome(&grant, key, format!("wh_{}", random_hex::<12>())).await?,
         webhooks(&city).await?,
@@ -135,20 +127,42 @@ pub(super) async fn list_webhooks(
     Ok(Json(WebhookList { webhooks: views }))
 }
 
-/// Pause a webhook, or resume it
+/// Pause, resume or move a webhook
 ///
-/// Role: `admin`. An endpoint that answers 410 pauses itself.
+/// Role: `admin`. An endpoint that answers 410 pauses itself. A new address gets whatever is pending.
 #[utoipa::path(put, path = "/v1/cities/{id}/webhooks/{webhook}", params(("id" = String, Path), ("webhook" = String, Path)),
-    request_body = WebhookSwitch, responses((status = 200, body = Webhook)))]
-pub(super) async fn switch_webhook(
+    request_body = WebhookChange, responses((status = 200, body = Webhook)))]
+pub(super) async fn change_webhook(
     app: Shared,
     Allow(grant): Allow<ADMIN>,
     named: Named,
-    Body(WebhookSwitch { paused }): Body<WebhookSwitch>,
+    Mutation(change, key): Mutation<WebhookChange>,
 ) -> ApiResult<Json<Webhook>> {
     let (city, outlet) = find(&app, &grant, named).await?;
-    deliveries(&city)?.pause_outlet(&outlet.id, paused).await?;
-    Ok(Json(view(&app, &city, Outlet { is_paused: paused, ..outlet }).await?))
+    let url = change
+        .url
+        .filter(|_| outlet.url.is_some())
+        .map(|url| checked_url(&app, &url))
+        .transpose()?;
+    let store = deliveries(&city)?;
+    app.once(&grant, key, async {
+        Ok(store.change_outlet(&outlet.id, url.as_deref(), change.paused).await?)
+    })
+    .await?;
+    let changed = store.outlets().await?.into_iter().find(|changed| changed.id == outlet.id);
+    Ok(Json(view(&app, &city, changed.unwrap_or(outlet)).await?))
+}
+
+fn checked_url(app: &App, url: &str) -> ApiResult<String> {
+    let refused = |problem| {
+        ApiError::invalid(
+            "url",
+            format!(
+                "{problem} (webhooks.allow_private_addresses allows private and plain HTTP ones)"
+            ),
+        )
+    };
+    app.notices.webhooks.reach().check(url).map(String::from).map_err(refused)
 }
 
 /// Remove a webhook
@@ -180,7 +194,7 @@ fn read_state(state: Option<String>) -> ApiResult<Option<DeliveryState>> {
 
 /// A webhook's delivery log
 ///
-/// Role: `admin`. It goes back 30 days. The names `push` and `sms` give those logs.
+/// Role: `admin`. It goes back 30 days. The names `offers`, `push` and `sms` give those logs.
 #[utoipa::path(get, path = "/v1/cities/{id}/webhooks/{webhook}/deliveries",
     params(("id" = String, Path), ("webhook" = String, Path), DeliveriesQuery, PageQuery), responses((status = 200, body = DeliveryPage)))]
 pub(super) async fn list_deliveries(
@@ -215,11 +229,15 @@ pub(super) async fn replay(
     app: Shared,
     Allow(grant): Allow<ADMIN>,
     named: Named,
-    Body(request): Body<Replay>,
+    Mutation(request, key): Mutation<Replay>,
 ) -> ApiResult<Json<Replayed>> {
     let (city, outlet) = find(&app, &grant, named).await?;
     outlet.url.as_ref().ok_or_else(|| ApiError::not_found("webhook"))?;
-    let (store, state) = (deliveries(&city)?, read_state(request.state)?);
+    app.once(&grant, key, queue_again(&city, &outlet, request)).await.map(Json)
+}
+
+async fn queue_again(city: &City, outlet: &Outlet, request: Replay) -> ApiResult<Replayed> {
+    let (store, state) = (deliveries(city)?, read_state(request.state)?);
     let read = |field, text: Option<String>| {
         fields::cursor::<u64>(text.as_deref())
             .map_err(|_| ApiError::invalid(field, "give an event's cursor"))
@@ -263,5 +281,5 @@ pub(super) async fn replay(
         ));
     }
     store.enqueue(&outlet.id, &events, None, now()).await?;
-    Ok(Json(Replayed { queued: events.len() as u32 }))
+    Ok(Replayed { queued: events.len() as u32 })
 }

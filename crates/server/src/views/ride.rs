@@ -65,10 +65,22 @@ impl Drivers {
         Ok(Self(city.store().records().drivers_by_id(&ids).await?))
     }
 
-    pub(crate) fn get(&self, ride: &Ride) -> Option<&Driver> {
+    pub(crate) fn get(&self, ride: &Ride) -> Option<Driver> {
         let id = ride.driver()?;
-        self.0.binary_search_by(|driver| driver.id.cmp(id)).ok().map(|place| &self.0[place])
+        self.0
+            .binary_search_by(|driver| driver.id.cmp(id))
+            .ok()
+            .map(|place| as_at_the_time(self.0[place].clone(), ride))
     }
+}
+
+/// With the plate and tax number that they had when the ride ended.
+fn as_at_the_time(mut driver: Driver, ride: &Ride) -> Driver {
+    if let Some(papers) = ride.assignments.last().and_then(|assignment| assignment.papers.clone()) {
+        (driver.profile.vehicle.plate, driver.profile.tax_number) =
+            (papers.plate, papers.tax_number);
+    }
+    driver
 }
 
 fn shown(driver: &Driver) -> wire::RideDriver {
@@ -83,15 +95,15 @@ fn shown(driver: &Driver) -> wire::RideDriver {
 
 pub(crate) async fn ride_driver(city: &City, ride: &Ride) -> ApiResult<Option<wire::RideDriver>> {
     let Some(id) = ride.driver() else { return Ok(None) };
-    Ok(city.store().driver(id).await?.as_ref().map(shown))
+    Ok(city.store().driver(id).await?.map(|driver| shown(&as_at_the_time(driver, ride))))
 }
 
-/// A driver sees only what was said to or by them.
+/// A driver sees only what was said to or by them, and only until the ride ends.
 pub(crate) fn messages<'a>(
     ride: &'a Ride,
     viewer: &'a Caller,
 ) -> impl Iterator<Item = wire::Message> {
-    let is_for_viewer = move |message: &&Message| !matches!(viewer, Caller::Driver(driver) if *driver != message.driver);
+    let is_for_viewer = move |message: &&Message| !matches!(viewer, Caller::Driver(driver) if *driver != message.driver || ride.status.has_ended());
     let shown = |message: &Message| wire::Message {
         sequence: message.sequence,
         from: message.from,
@@ -111,7 +123,10 @@ pub(crate) async fn rides(
     viewer: &Caller,
 ) -> ApiResult<Vec<wire::Ride>> {
     let drivers = Drivers::of(city, rides).await?;
-    Ok(rides.iter().map(|ride| with_driver(ride, drivers.get(ride).map(shown), viewer)).collect())
+    Ok(rides
+        .iter()
+        .map(|ride| with_driver(ride, drivers.get(ride).as_ref().map(shown), viewer))
+        .collect())
 }
 
 fn with_driver(ride: &Ride, driver: Option<wire::RideDriver>, viewer: &Caller) -> wire::Ride {
@@ -155,7 +170,7 @@ fn with_driver(ride: &Ride, driver: Option<wire::RideDriver>, viewer: &Caller) -
             phone: contact.phone.filter(|_| !is_driver),
         }),
         note: details.note.clone().filter(|_| !is_discreet),
-        messages: messages(ride, viewer).filter(|_| !is_discreet).collect(),
+        messages: messages(ride, viewer).collect(),
         needs_start_code: start_code.is_some(),
         start_code: start_code.filter(|_| is_rider).map(|code| code.code.clone()),
         rating_by_rider: rating(&details.rating_by_rider, !is_driver),

@@ -85,6 +85,12 @@ pub(super) struct Event {
     offer_id: Option<String>,
     #[prost(string, optional, tag = "8")]
     driver_id: Option<String>,
+    #[prost(string, optional, tag = "9")]
+    account_id: Option<String>,
+    #[prost(string, optional, tag = "10")]
+    settlement_id: Option<String>,
+    #[prost(int64, optional, tag = "11")]
+    amount: Option<i64>,
 }
 
 impl Event {
@@ -99,6 +105,9 @@ impl Event {
             status: ride.map(|mark| mark.status.to_string()),
             offer_id: event.offer.as_ref().map(ToString::to_string),
             driver_id: event.driver.as_ref().map(ToString::to_string),
+            account_id: event.company.as_ref().map(ToString::to_string),
+            settlement_id: event.settlement.as_ref().map(ToString::to_string),
+            amount: event.amount,
         }
     }
 

@@ -1,5 +1,5 @@
 -- Times are Unix milliseconds. Amounts are minor units. Personal data lives only in drivers, vehicles.plate, companies,
--- quotes, ride_stops, ride_details and the trip_ tables, so that it can be erased while the rest stays whole.
+-- assignments.papers, quotes, ride_stops, ride_details and the trip_ tables, so that it can be erased while the rest stays whole.
 
 CREATE TABLE vehicles (
   id TEXT PRIMARY KEY,
@@ -156,6 +156,7 @@ CREATE TABLE assignments (
   overrun_at INTEGER,
   ended_at INTEGER,
   end_reason TEXT,
+  papers TEXT,
   PRIMARY KEY (ride_id, number)
 ) STRICT, WITHOUT ROWID;
 CREATE UNIQUE INDEX one_live_assignment_per_ride ON assignments (ride_id) WHERE ended_at IS NULL;

@@ -101,7 +101,9 @@ fn play(installation: Installation) {
     let sheet =
         "ID;Name;Plate;Vehicle;Tax number\nkarim;Karim;T 1;Car;K-1\nlena;=SUM(A1);T 2;car;\n";
     admin.send("POST", &format!("{CITY}/driver-imports"), sheet).ok().has(json!({"imported": 2}));
-    [&karim, &lena].map(|driver| driver.act("/v1/driver/online").ok());
+    for driver in [&karim, &lena] {
+        driver.act("/v1/driver/online").ok();
+    }
     admin
         .put(
             &format!("{CITY}/accounts/acme"),
@@ -155,7 +157,9 @@ fn play(installation: Installation) {
             .post(&format!("{card}/refunds"), json!({"amount": 333, "from_driver": 100}))
             .ok()
     };
-    [(); 2].map(|()| refund().has(json!({"refunded": 333})));
+    for _ in 0..2 {
+        refund().has(json!({"refunded": 333}));
+    }
     ana.wait_for(&card, json!({"payment_status": "partly_refunded"}));
     let missed = ana.book_with(json!({}), json!({"payment": "card"}));
     karim.accept_next_offer();
@@ -179,12 +183,12 @@ fn play(installation: Installation) {
     desk.post(&format!("{phoned}/assign"), json!({"driver_id": "lena", "version": version})).ok();
     lena.steps(&phoned, "arrive start complete");
     let wallet = day.person(Role::Service, "wallet");
-    [(); 2].map(|()| {
+    for _ in 0..2 {
         wallet
             .post(&format!("{phoned}/payments"), json!({"method": "external", "reference": "W-77"}))
             .ok()
-            .has(json!({"paid": 827}))
-    });
+            .has(json!({"paid": 827}));
+    }
     let hailed = text(
         &lena
             .keyed("hail")
@@ -205,9 +209,9 @@ fn play(installation: Installation) {
         [(json!({"driver_id": "lena"}), "from_firm"), (json!({"account_id": "acme"}), "to_firm")]
     {
         let settlement = changed(who, &json!({"direction": direction, "amount": 500}));
-        [(); 2].map(|()| {
-            desk.keyed(direction).post(&format!("{CITY}/settlements"), settlement.clone()).is(201)
-        });
+        for _ in 0..2 {
+            desk.keyed(direction).post(&format!("{CITY}/settlements"), settlement.clone()).is(201);
+        }
     }
     day.jump_to(1, "00:10-05:00");
     day.ride(&ana, json!({}));

@@ -73,7 +73,7 @@ fn fcm_carries_offers_arrivals_and_cancellations_and_drops_a_dead_token() {
     );
     let ttl_s: u32 = text(&pushed["android"]["ttl"]).trim_end_matches('s').parse().unwrap();
     assert!((260..=300).contains(&ttl_s), "{pushed}");
-    let log = "/v1/cities/dhaka/webhooks/push/deliveries";
+    let log = "/v1/cities/dhaka/webhooks/offers/deliveries";
     pothik.admin().wait_for(log, json!({"deliveries": [{"state": "delivered"}]}));
     karim.steps(&offer, "accept");
     karim.steps(&ride, "arrive");
@@ -114,7 +114,9 @@ fn web_push_is_signed_encrypted_urgent_and_silenced_by_a_sign_out() {
             json!({"endpoint": service.url, "keys": {"p256dh": "AAAA", "auth": keys["auth"]}}),
         )
         .refused(422, "invalid_field");
-    ["/live", "/gone"].map(|path| karim.post("/v1/devices", subscription(path)).is(201));
+    for path in ["/live", "/gone"] {
+        karim.post("/v1/devices", subscription(path)).is(201);
+    }
     let lost_phone =
         pothik.service().post("/v1/tokens", json!({"role": "driver", "id": "karim"})).body;
     pothik.bearer(text(&lost_phone["token"])).post("/v1/devices", subscription("/revoked")).is(201);
@@ -143,12 +145,15 @@ fn web_push_is_signed_encrypted_urgent_and_silenced_by_a_sign_out() {
     claims.has(json!({"aud": service.url, "sub": "mailto:ops@example.com"}));
 
     let log = "/v1/cities/dhaka/webhooks/push/deliveries?limit=1";
-    pothik.admin().wait_for(log, json!({"deliveries": [{"last_result": "2 devices"}]}));
+    pothik.admin().wait_for(
+        &log.replace("push", "offers"),
+        json!({"deliveries": [{"last_result": "1 of 2 devices"}]}),
+    );
     karim.accept_next_offer();
     pothik.rider("ana").steps(&ride, "cancel");
     pothik.admin().wait_for(
         log,
-        json!({"deliveries": [{"event": {"type": "ride.cancelled"}, "last_result": "1 devices"}]}),
+        json!({"deliveries": [{"event": {"type": "ride.cancelled"}, "last_result": "1 of 1 devices"}]}),
     );
 }
 
