@@ -31,7 +31,9 @@ pub enum CityError {
     NoRoute,
     #[error("this city has no vehicle class \"{vehicle}\": it has {known}")]
     UnknownVehicle { vehicle: VehicleClass, known: String },
-    #[error("a ride has 2 to {MAX_STOPS} stops, the pickup and drop-off included")]
+    #[error(
+        "a ride has up to {MAX_STOPS} stops, the pickup and drop-off included, and none on the way without a drop-off"
+    )]
     StopCount,
     #[error("a pickup time lies between now and {max_days} days ahead")]
     PickupTime { max_days: u32 },

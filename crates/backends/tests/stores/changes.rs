@@ -50,6 +50,8 @@ async fn a_new_destination_is_priced_by_the_way_so_far_at_the_old_tariff(backend
     dearer.per_km = 900.into();
     let amendment = Amendment::Tariff(VehicleClass::CAR, Box::new(dearer));
     world.city.amend_price_list(&world.staff(), &amendment, None).await.unwrap();
+    // The meter runs from the trip's first fix.
+    world.wait(1).await;
     drive_live(&mut world, 0.5, 4.0).await;
 
     let back = EditRequest { dropoff: Some(at(1.5)), ..EditRequest::default() };

@@ -60,7 +60,7 @@ async fn surge_is_fixed_by_the_quote_and_its_switch_acts_at_once(backend: Backen
 
     let other_node = world.successor(backend.open()).await;
     other_node.city.switch_surge(false).await.unwrap();
-    assert_eq!(world.quote("ann", &stops).await.unwrap().price, calm.price);
+    assert_eq!(world.quote("ann", &stops).await.unwrap().price.fare, calm.price.fare);
     assert_eq!(world.city.surge_cells().await.unwrap().len(), 0);
     let booked = world.city.book(&world.rider("ann"), &surged.id, Payment::Cash).await.unwrap();
     assert_eq!(world.ride(&booked.receipt.ride.unwrap().id).await.price, surged.price);

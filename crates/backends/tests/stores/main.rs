@@ -8,6 +8,7 @@ mod backend;
 mod cards;
 mod changes;
 mod conformance;
+mod crowd;
 mod guidance;
 mod history;
 mod issuer;

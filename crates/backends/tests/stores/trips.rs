@@ -108,7 +108,7 @@ async fn a_quote_is_refused_where_no_ride_could_run(backend: Backend) {
         error(&[at(5.0), at(-2.0)]).await,
         CityError::FarFromRoad { stop: "the drop-off", limit_m: 300.0 }
     );
-    assert_eq!(error(&[at(5.0)]).await, CityError::StopCount);
+    assert_eq!(error(&[at(5.0); 99]).await, CityError::StopCount);
     let request = QuoteRequest {
         pickup_at: None,
         stops: vec![at(1.0), at(5.0)],

@@ -110,5 +110,8 @@ async fn a_fare_that_is_not_the_quote(backend: Backend) {
     world.steps("a", &accepted.id, &TO_THE_END).await;
     let mut paid = world.ride(&accepted.id).await;
     paid.fare.as_mut().unwrap().lines[0].minor_units += 1;
-    assert_eq!(rules_broken_by(&world, rewrite(&[&paid], &[])).await, ["fare_is_the_quote"]);
+    assert_eq!(
+        rules_broken_by(&world, rewrite(&[&paid], &[])).await,
+        ["ledger_matches_bills", "fare_is_the_quote"]
+    );
 }

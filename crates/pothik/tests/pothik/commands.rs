@@ -118,6 +118,20 @@ fn token_refuses_what_it_does_not_know() {
 }
 
 #[test]
+fn the_ledger_cannot_be_rewritten_and_verify_finds_a_lone_posting() {
+    let pothik = Pothik::start();
+    let database = pothik.database("dhaka");
+    let lone = "INSERT INTO ledger (source, number, at, kind, book, holder, amount) VALUES ('x', 1, 0, 'fare', 'rider', 'ana', 5)";
+    database.execute(lone, []).unwrap();
+    for change in ["UPDATE ledger SET amount = 0", "DELETE FROM ledger"] {
+        assert_eq!(database.execute(change, []).unwrap_err().to_string(), "append only");
+    }
+    let ran = pothik.run("verify --json");
+    assert!(ran.stdout.contains("ledger_balances"), "{}", ran.stdout);
+    ran.fails(1, "breaks its invariants");
+}
+
+#[test]
 fn verify_fails_on_a_doctored_or_missing_history() {
     let pothik = Pothik::start();
     pothik.rider("ana").book();
