@@ -155,3 +155,14 @@ fn a_riders_history_spans_cities_newest_first() {
     let local = pothik.bearer(pothik.run("token --role rider --id ana --city sylhet").ok());
     local.get("/v1/rider/rides").ok().has(json!({"rides": booked[1..3]}));
 }
+
+#[test]
+fn an_import_takes_no_driver_from_another_city() {
+    let pothik = all_running(two_cities());
+    pothik.register("1", json!({"name": "Karim"}));
+    let sheet = "id,name,plate,vehicle\n1,Lena,SYL-1,car\n2,Omar,SYL-2,car\n";
+    let report = pothik.admin().send("POST", "/v1/cities/sylhet/driver-imports", sheet).ok();
+    let report = report.has(json!({"imported": 1, "refused": 1}));
+    assert_eq!(report["rows"][0]["problem"]["field"], "id");
+    pothik.admin().get("/v1/drivers/1").ok().has(json!({"city": "dhaka", "name": "Karim"}));
+}

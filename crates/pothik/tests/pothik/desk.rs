@@ -241,3 +241,14 @@ fn a_sheet_of_drivers_reads_the_same_however_it_was_saved() {
         .ok()
         .has(json!({"name": "Anew", "vehicle": "bike", "phone": "5550100"}));
 }
+
+#[test]
+fn a_receipt_keeps_the_plate_that_drove_the_ride() {
+    let pothik = Pothik::start();
+    let (karim, ana) = (pothik.driver("karim", at(5.0, 5.0)), pothik.rider("ana"));
+    let ride = ana.book();
+    karim.accept_next_offer();
+    karim.steps(&ride, "arrive start complete");
+    pothik.register("karim", json!({"plate": "NEW-1"}));
+    ana.get(&format!("{ride}/receipt")).ok().has(json!({"plate": "DHK-karim"}));
+}
