@@ -1,0 +1,29 @@
+import { json, send } from "./http";
+import { page } from "./session";
+import { stored } from "./stored";
+import type { City, Schemas } from "./types";
+
+/** Stored, so that a page reloaded offline still knows its city. */
+export const site = stored<(Schemas["Site"] & Schemas["SignInOptions"]) | null>("site", null);
+export const chosenCityId = stored(`${page}.city`, "");
+
+export async function loadSite(): Promise<true> {
+  const [described, options] = await Promise.all([
+    json<Schemas["Site"]>(send({ method: "GET", url: "/v1/site" })),
+    json<Schemas["SignInOptions"]>(send({ method: "GET", url: "/v1/sign-in-options" })),
+  ]);
+  const loaded = { ...described, ...options };
+  if (JSON.stringify(loaded) !== JSON.stringify(site.peek())) site.value = loaded;
+  return true;
+}
+
+export function cities(): City[] {
+  return site.value?.cities ?? [];
+}
+
+/** The city of that id, or else the one that the page is showing. */
+export function city(id: string = chosenCityId.value): City {
+  const found = cities().find((each) => each.id === id) ?? cities()[0];
+  if (!found) throw new Error("the server has no city");
+  return found;
+}
