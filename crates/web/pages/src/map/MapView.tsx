@@ -26,8 +26,6 @@ type Props = {
   children?: ComponentChildren;
   onView?: (view: View) => void;
   onClick?: (at: Position) => void;
-  /** Marks the centre, which is how a point is chosen without a mouse. */
-  hasCrosshair?: boolean;
 };
 
 function viewOf(map: MapLibre): View {
@@ -122,7 +120,6 @@ export function MapView(props: Props): JSX.Element {
     <div class={props.onClick ? "map pointing" : "map"}>
       <div class="map-canvas" ref={container} />
       {stage && <StageContext.Provider value={stage}>{props.children}</StageContext.Provider>}
-      {props.hasCrosshair && <div class="crosshair" />}
       {isBroken && <p class="map-note">{t("map.broken|The map cannot be shown in this browser. Everything else works.")}</p>}
     </div>
   );

@@ -31,9 +31,9 @@ export function TopBar({ children }: { children?: ComponentChildren }): JSX.Elem
 }
 
 /** A map with a sheet below it on a phone, and beside it on a wide screen. */
-export function MapAndSheet({ map, children }: { map: ComponentChildren; children: ComponentChildren }): JSX.Element {
+export function MapAndSheet({ map, isMapFirst, children }: { map: ComponentChildren; isMapFirst?: boolean; children: ComponentChildren }): JSX.Element {
   return (
-    <main class="map-and-sheet">
+    <main class={isMapFirst ? "map-and-sheet map-first" : "map-and-sheet"}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which must work from the keyboard */}
       <div class="sheet stack" tabIndex={0}>{children}</div>
       {map}

@@ -1,11 +1,12 @@
+import { useEffect } from "preact/hooks";
 import { api } from "../api/client";
 import { page } from "../api/session";
-import { isKnown, t } from "../i18n";
+import { isKnown, language, t } from "../i18n";
 
 const ALERT_KINDS = "offer assigned queued unassigned cancelled message_sent arrived no_driver payment_action_required payment_declined reserved unreserved edited";
 
 /** The service worker lets the page reload offline, and shows push messages. Browsers give one only over HTTPS. */
-export async function startWorker(): Promise<void> {
+async function startWorker(): Promise<void> {
   if (!("serviceWorker" in navigator) || import.meta.env.DEV) return;
   await navigator.serviceWorker.register("/worker.js", { scope: `/${page}`, type: "module" });
   const { active } = await navigator.serviceWorker.ready;
@@ -25,4 +26,15 @@ export async function subscribeToPush(mayAsk: boolean): Promise<void> {
   const subscription = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: web_push_key });
   const { endpoint, keys: { p256dh = "", auth = "" } = {} } = subscription.toJSON();
   await api.post("/v1/devices", { body: { endpoint, keys: { p256dh, auth } } });
+}
+
+/** Waits for the map's code to have come, so that it is kept too. */
+const SETTLED_MS = 4000;
+
+export function useBackground(): void {
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the alerts are in the reader's language
+  useEffect(() => {
+    const timer = setTimeout(() => startWorker().then(() => subscribeToPush(false)).catch(console.warn), SETTLED_MS);
+    return () => clearTimeout(timer);
+  }, [language.value]);
 }

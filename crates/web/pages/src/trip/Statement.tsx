@@ -1,0 +1,75 @@
+import { Download } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { usePages } from "../api/resource";
+import type { Schemas } from "../api/types";
+import { label, t } from "../i18n";
+import { link } from "../shell/address";
+import { moment, money, today } from "../text/format";
+import { addDays } from "../text/when";
+import { Button } from "../ui/Button";
+import { Field } from "../ui/Field";
+import { Empty, Loaded, Pager } from "../ui/States";
+import { type Column, Facts, Table } from "../ui/Table";
+
+export type Period = { from: string; until: string };
+
+/** Two dates, both included, as the API's period. */
+export function usePeriod(firstDay: string): [Period, JSX.Element] {
+  const [from, setFrom] = useState(firstDay);
+  const [last, setLast] = useState(today());
+  // A year that is still being typed is no date yet.
+  const whenWhole = (set: (date: string) => void) => (date: string) => /^[12]\d{3}-/.test(date) && set(date);
+  return [
+    { from, until: addDays(last, 1) },
+    <>
+      <Field label={t("period.from|From")} type="date" initial={from} onText={whenWhole(setFrom)} />
+      <Field label={t("period.to|To")} type="date" initial={last} onText={whenWhole(setLast)} />
+    </>,
+  ];
+}
+
+export function Postings({ postings, showsAccount }: { postings: Schemas["Posting"][]; showsAccount?: boolean }): JSX.Element {
+  if (postings.length === 0) return <Empty>{t("statement.none|Nothing was posted in this period.")}</Empty>;
+  const account: Column<Schemas["Posting"]> = [t("field.account|Account"), (posting) => posting.account];
+  return (
+    <Table
+      title={t("statement.entries|Entries")}
+      rows={postings}
+      keyOf={({ source, number, account }) => `${source} ${number} ${account}`}
+      columns={[
+        [t("field.time|Time"), ({ at }) => moment(at)],
+        [t("statement.entry|Entry"), ({ kind, source, reference }) => <>{kind === "settlement" ? label("entry", kind) : <a href={link("rides", source)}>{label("entry", kind)}</a>} {reference}</>],
+        ...(showsAccount ? [account] : []),
+        [t("field.amount|Amount"), ({ amount }) => money(amount), "end"],
+      ]}
+    />
+  );
+}
+
+type Props = { load: (query: Period & { cursor?: string }) => Promise<Schemas["Statement"]>; save: (query: Period) => Promise<void> };
+
+export function Statement({ load, save }: Props): JSX.Element {
+  const [period, dates] = usePeriod(`${today().slice(0, 8)}01`);
+  const pages = usePages(period, (cursor) => load({ ...period, cursor }));
+  return (
+    <div class="stack">
+      <div class="columns">{dates}</div>
+      <Loaded from={pages}>
+        {({ opening_balance, totals, closing_balance, postings }) => (
+          <>
+            <Facts of={[
+              [t("statement.opening|Opening balance"), money(opening_balance)],
+              ...Object.entries(totals).map(([kind, amount]): [string, string] => [label("entry", kind), money(amount)]),
+              [t("statement.closing|Closing balance"), money(closing_balance), "total"],
+            ]} />
+            <p class="muted">{t("statement.signs|A balance below zero is owed to the firm.")}</p>
+            <Postings postings={postings} />
+          </>
+        )}
+      </Loaded>
+      <Pager of={pages} />
+      <Button icon={Download} action={() => save(period)}>{t("action.csv")}</Button>
+    </div>
+  );
+}
