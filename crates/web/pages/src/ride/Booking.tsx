@@ -30,7 +30,7 @@ import { Form } from "../ui/Form";
 import { Loaded } from "../ui/States";
 import { loadPrices, Prices } from "./Prices";
 import { useWallet, waysToPay } from "./wallet";
-import { locate, locateIfAllowed } from "./whereabouts";
+import { locate, locateIfAllowed } from "../map/whereabouts";
 
 const NEARBY_EVERY_MS = 4000;
 const REQUOTE_MS = 45_000;

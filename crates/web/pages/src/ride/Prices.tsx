@@ -5,8 +5,8 @@ import { Failure } from "../api/failure";
 import { city } from "../api/site";
 import type { Quote, Schemas } from "../api/types";
 import { label, t } from "../i18n";
-import { minutes, number } from "../text/format";
-import { quotedPrice } from "../trip/Fare";
+import { number } from "../text/format";
+import { outlook, quotedPrice } from "../trip/Fare";
 
 export type Price = { vehicle: string; quote: Quote };
 
@@ -19,13 +19,6 @@ export async function loadPrices(request: Omit<Schemas["QuoteRequest"], "vehicle
   const failure = prices.length === 0 ? failures[0] : failures.find(({ isTemporary }) => isTemporary);
   if (failure) throw failure;
   return prices;
-}
-
-export function outlook({ pickup_at, pickup_eta_s, backlog_wait_s, duration_s }: Quote): string {
-  const trip = t("book.tripTime|{time} trip", { time: minutes(duration_s) });
-  if (pickup_at) return trip;
-  if (backlog_wait_s) return t("book.backlog|Busy: about {time} to find a car", { time: minutes(backlog_wait_s) });
-  return `${pickup_eta_s == null ? t("book.noCar|No car near now") : t("book.away|{time} away", { time: minutes(pickup_eta_s) })} · ${trip}`;
 }
 
 export function Prices({ prices, chosen, onChoose }: { prices: Price[]; chosen?: string; onChoose: (vehicle: string) => void }): JSX.Element {

@@ -25,7 +25,7 @@ import { Loaded, Notice } from "../ui/States";
 import { Facts } from "../ui/Table";
 import { PaymentNotice, TipButton } from "./Settle";
 import { useWallet, waysToPay } from "./wallet";
-import { locateIfAllowed } from "./whereabouts";
+import { locateIfAllowed } from "../map/whereabouts";
 
 /** The stream brings changes at once. This covers one that has silently died, and the fee that starts by the clock. */
 const REFRESH_MS = 8000;

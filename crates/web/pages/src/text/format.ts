@@ -25,15 +25,19 @@ export function number(value: number, options: Intl.NumberFormatOptions = {}): s
   return formatter(locale(), { maximumFractionDigits: 1, ...options }).format(value);
 }
 
-export function money(minorUnits: number, place: City = city()): string {
-  const digits = place.currency_decimals;
+/** A tariff's price, which is in the major unit and may be finer than any coin. */
+export function rate(decimal: string, place: City = city()): string {
   return formatter(place.locale ?? language.value, {
     style: "currency",
     currency: place.currency,
     currencyDisplay: "narrowSymbol",
-    minimumFractionDigits: digits,
-    maximumFractionDigits: digits,
-  }).format(minorUnits / 10 ** digits);
+    minimumFractionDigits: place.currency_decimals,
+    maximumFractionDigits: 6,
+  }).format(Number(decimal));
+}
+
+export function money(minorUnits: number, place: City = city()): string {
+  return rate((minorUnits / 10 ** place.currency_decimals).toFixed(place.currency_decimals), place);
 }
 
 export function decimalMark(): string {
@@ -49,8 +53,8 @@ export function typedAmount(minorUnits: number, place: City = city()): string {
   return typedDecimal((minorUnits / 10 ** place.currency_decimals).toFixed(place.currency_decimals));
 }
 
-export function percent(share: number): string {
-  return number(share, { style: "percent", maximumFractionDigits: 0 });
+export function percent(share: number, maximumFractionDigits = 0): string {
+  return number(share, { style: "percent", maximumFractionDigits });
 }
 
 function inUnit(value: number, unit: string): string {

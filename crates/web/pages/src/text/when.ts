@@ -28,3 +28,10 @@ export function parseWhen(typed: string, nowMs: number, timeZone: string): strin
   const [today = "", now = ""] = localTime(nowMs, timeZone).split("T");
   return `${date ?? (time >= now ? today : addDays(today, 1))}T${time}`;
 }
+
+/** The moment at which a time zone's clocks show `local`. Of a repeated hour it gives one. */
+export function instantOf(local: string, timeZone: string): string {
+  const wantedMs = Date.parse(`${local}Z`);
+  const corrected = (guessMs: number): number => guessMs + wantedMs - Date.parse(`${localTime(guessMs, timeZone)}Z`);
+  return new Date(corrected(corrected(wantedMs))).toISOString();
+}

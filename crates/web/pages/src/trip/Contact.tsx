@@ -41,16 +41,20 @@ export function LastMessage({ ride, me }: Props): JSX.Element {
   return <div class="chat" role="status">{last && last.from !== me && <p>{last.text}</p>}</div>;
 }
 
-export function ContactButtons(props: Props): JSX.Element {
+export function CallButton({ ride }: Pick<Props, "ride">): JSX.Element | null {
   const call = async (): Promise<void> => {
-    const { dial } = await api.post("/v1/rides/{id}/call", { id: props.ride.ride_id });
-    if (dial) location.href = `tel:${encodeURIComponent(dial)}`;
+    const { dial } = await api.post("/v1/rides/{id}/call", { id: ride.ride_id });
+    if (dial) location.href = `tel:${dial}`;
     else toast(t("chat.ringing|Your phone will ring in a moment."));
   };
+  return site.value?.calls ? <Button icon={Phone} action={call}>{t("chat.call|Call")}</Button> : null;
+}
+
+export function ContactButtons(props: Props): JSX.Element {
   return (
     <>
       <DialogButton title={t("chat.title|Messages")} icon={MessageSquare}>{() => <Messages {...props} />}</DialogButton>
-      {site.value?.calls && <Button icon={Phone} action={call}>{t("chat.call|Call")}</Button>}
+      <CallButton ride={props.ride} />
     </>
   );
 }

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { city } from "../api/site";
 import type { City, Quote, Ride, Schemas } from "../api/types";
 import { label, t } from "../i18n";
-import { money } from "../text/format";
+import { minutes, money } from "../text/format";
 import { Facts } from "../ui/Table";
 import { isActive } from "./status";
 
@@ -23,3 +23,11 @@ export function priceOf(ride: Ride): string {
   if (!ride.dropoff) return t("fare.byMeter|By the meter");
   return (ride.pricing === "upfront" ? "" : "≈ ") + money(ride.quoted_fare.total, city(ride.city));
 }
+
+export function outlook({ pickup_at, pickup_eta_s, backlog_wait_s, duration_s }: Quote): string {
+  const trip = duration_s ? t("book.tripTime|{time} trip", { time: minutes(duration_s) }) : "";
+  if (pickup_at) return trip;
+  if (backlog_wait_s) return t("book.backlog|Busy: about {time} to find a car", { time: minutes(backlog_wait_s) });
+  return [pickup_eta_s == null ? t("book.noCar|No car near now") : t("book.away|{time} away", { time: minutes(pickup_eta_s) }), trip].filter(Boolean).join(" · ");
+}
+

@@ -15,9 +15,9 @@ import { type Column, Facts, Table } from "../ui/Table";
 export type Period = { from: string; until: string };
 
 /** Two dates, both included, as the API's period. */
-export function usePeriod(firstDay: string): [Period, JSX.Element] {
+export function usePeriod(firstDay: string, lastDay: string = today()): [Period, JSX.Element] {
   const [from, setFrom] = useState(firstDay);
-  const [last, setLast] = useState(today());
+  const [last, setLast] = useState(lastDay);
   // A year that is still being typed is no date yet.
   const whenWhole = (set: (date: string) => void) => (date: string) => /^[12]\d{3}-/.test(date) && set(date);
   return [

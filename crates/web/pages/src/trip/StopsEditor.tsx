@@ -1,5 +1,5 @@
 import { MapPin, Plus, X } from "lucide-preact";
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { city } from "../api/site";
 import { t } from "../i18n";
 import { centreOf } from "../map/geometry";
@@ -10,9 +10,9 @@ import type { Stops } from "./stops";
 
 const MAX_VIA = 8;
 
-type Props = { stops: Stops; hasMap?: boolean; mayBeOpen?: boolean; /** How many, from the pickup on, cannot change. */ fixed?: number };
+type Props = { stops: Stops; hasMap?: boolean; mayBeOpen?: boolean; /** How many, from the pickup on, cannot change. */ fixed?: number; children?: ComponentChildren };
 
-export function StopsEditor({ stops, hasMap, mayBeOpen, fixed = 0 }: Props): JSX.Element {
+export function StopsEditor({ stops, hasMap, mayBeOpen, fixed = 0, children }: Props): JSX.Element {
   const { all, change, pinning, setPinning } = stops;
   const last = all.length - 1;
   const labels = all.map((_, index) => index === 0 ? t("trip.pickup|Pickup") : index === last ? t("trip.dropoff|Destination") : t("trip.via|Stop {number}", { number: number(index) }));
@@ -31,6 +31,7 @@ export function StopsEditor({ stops, hasMap, mayBeOpen, fixed = 0 }: Props): JSX
             onChoose={(spot) => change((before) => before.with(index, spot))}
           />
         ))}
+        {children}
       </div>
       <div class="stops-buttons">
         {labels.map((label, index) => (

@@ -1,0 +1,63 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { api } from "../api/client";
+import { usePages } from "../api/resource";
+import { cities } from "../api/site";
+import { t } from "../i18n";
+import { cityName } from "../shell/CityChoice";
+import { moment } from "../text/format";
+import { Button } from "../ui/Button";
+import type { Entries } from "../ui/Entries";
+import { Check, Choice, Field, labelled } from "../ui/Field";
+import { Segments } from "../ui/Segments";
+import { Empty, Loaded, Pager } from "../ui/States";
+import { Table } from "../ui/Table";
+import { InviteButton } from "./Invite";
+import { Sheet } from "./Sheet";
+import { Person, SignIns } from "./SignIns";
+
+function Invitations(): JSX.Element {
+  const pages = usePages("invitations", (cursor) => api.get("/v1/invitations", { query: { cursor } }));
+  return (
+    <>
+      <Loaded from={pages}>
+        {({ invitations }) => invitations.length === 0 ? <Empty>{t("invite.none|No invitation is open.")}</Empty> : (
+          <Table title={t("invite.open|Open invitations")} rows={invitations} keyOf={({ invitation_id }) => invitation_id} columns={[
+            [t("field.name"), (invitation) => <Person of={invitation} />],
+            [t("field.until|Until"), ({ expires_at }) => moment(expires_at)],
+            [t("field.action"), ({ invitation_id: id }) => <Button size="small" look="danger" action={() => api.delete("/v1/invitations/{id}", { id })}>{t("invite.withdraw|Withdraw")}</Button>, "end"],
+          ]} />
+        )}
+      </Loaded>
+      <Pager of={pages} />
+    </>
+  );
+}
+
+export function Staff(): JSX.Element {
+  const [part, setPart] = useState("staff");
+  const ids = cities().map(({ id }) => id);
+  const request = (form: Entries) => {
+    const ticked = ids.filter((id) => form.flag(`city-${id}`));
+    return { role: form.text("role") as "operator", id: form.text("id"), name: form.optional("name"), cities: ticked.length > 0 ? ticked : undefined };
+  };
+  const invite = (
+    <InviteButton request={request}>
+      <Field label={t("field.name")} name="name" required takesFocus />
+      <Field label={t("field.id|Id")} hint={t("field.idHint|Latin letters and digits, without spaces. It cannot change later.")} name="id" required />
+      <Choice label={t("field.role|Role")} name="role" options={labelled("role", ["operator", "admin"])} />
+      {ids.length > 1 && (
+        <fieldset>
+          <legend>{t("invite.cities|Only these cities, if any is ticked")}</legend>
+          {ids.map((id) => <Check key={id} label={cityName(id)} name={`city-${id}`} />)}
+        </fieldset>
+      )}
+    </InviteButton>
+  );
+  return (
+    <Sheet title={t("nav.staff")} tools={invite}>
+      <Segments value={part} onChoose={setPart} options={[["staff", t("nav.staff")], ["driver", t("nav.drivers")], ["rider", t("staff.riders|Riders")], ["invitations", t("invite.open")]]} />
+      {part === "invitations" ? <Invitations /> : <SignIns role={part} />}
+    </Sheet>
+  );
+}

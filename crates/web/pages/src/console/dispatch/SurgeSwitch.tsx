@@ -1,0 +1,23 @@
+import type { JSX } from "preact";
+import { api } from "../../api/client";
+import { useResource } from "../../api/resource";
+import { city } from "../../api/site";
+import { t } from "../../i18n";
+import { useAction } from "../../ui/action";
+import { Check } from "../../ui/Field";
+import { toast, toastFailure } from "../../ui/Toasts";
+
+const REFRESH_MS = 15_000;
+
+export function SurgeSwitch(): JSX.Element | null {
+  const { id } = city();
+  const surge = useResource(id, () => api.get("/v1/cities/{id}/surge", { id }), { everyMs: REFRESH_MS }).data;
+  const [, run] = useAction(toastFailure);
+  const set = async (enabled: boolean): Promise<void> => {
+    await api.put("/v1/cities/{id}/surge", { id, body: { enabled } });
+    const now = await api.get("/v1/cities/{id}/surge", { id });
+    if (enabled && !now.enabled) toast(t("surge.unset|Surge is not set up in this city's config."), "bad");
+    else toast(enabled ? t("surge.on|New quotes may carry surge.") : t("surge.off|New quotes carry no surge."));
+  };
+  return surge ? <Check label={t("surge.switch|Surge pricing")} isSwitch checked={surge.enabled} onCheck={(enabled) => run(() => set(enabled))} /> : null;
+}

@@ -1,0 +1,78 @@
+import "../styles/phone.css";
+import "../styles/console.css";
+import { BookOpen, Building2, ChartColumn, History as HistoryIcon, Map as MapIcon, Phone, Shapes, ShieldCheck, Tag, Users } from "lucide-preact";
+import type { ComponentType, JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import { api } from "../api/client";
+import { useResource } from "../api/resource";
+import { chosenCityId, city } from "../api/site";
+import { t } from "../i18n";
+import { go, route } from "../shell/address";
+import { CityChoice } from "../shell/CityChoice";
+import { type Tab, Tabs, TopBar } from "../shell/PhoneLayout";
+import { DemoLinks, Preferences } from "../shell/Preferences";
+import { SignedIn } from "../shell/SignedIn";
+import { start } from "../shell/start";
+import { Accounts } from "./books/Accounts";
+import { Ledger } from "./books/Ledger";
+import { Dispatch } from "./dispatch/Dispatch";
+import { SurgeSwitch } from "./dispatch/SurgeSwitch";
+import { Drivers } from "./drivers/Drivers";
+import { History } from "./History";
+import { isAdmin } from "./role";
+import { Staff } from "./Staff";
+import { Tariffs } from "./tariffs/Tariffs";
+import { Today } from "./today/Today";
+import { Areas } from "./zones/Areas";
+
+function sections(): (Tab & { View: ComponentType })[] {
+  return [
+    { path: "", title: t("nav.dispatch|Dispatch"), icon: MapIcon, View: Dispatch },
+    { path: "today", title: t("nav.today|Today"), icon: ChartColumn, View: Today },
+    { path: "history", title: t("rides.title"), icon: HistoryIcon, View: History },
+    { path: "drivers", title: t("nav.drivers|Drivers"), icon: Users, View: Drivers },
+    { path: "accounts", title: t("nav.accounts|Accounts"), icon: Building2, View: Accounts },
+    { path: "ledger", title: t("nav.ledger|Ledger"), icon: BookOpen, View: Ledger },
+    { path: "tariffs", title: t("nav.tariffs|Tariffs"), icon: Tag, View: Tariffs },
+    { path: "zones", title: t("nav.zones|Zones"), icon: Shapes, View: Areas },
+    ...(isAdmin() ? [{ path: "staff", title: t("nav.staff|Staff"), icon: ShieldCheck, View: Staff }] : []),
+  ];
+}
+
+/** By the key's place, so that it works in a Bengali or Russian layout too. */
+function openBookingOnN(event: KeyboardEvent): void {
+  const isTyping = (event.target as Element).closest("input:not([type=checkbox]), select, textarea, dialog");
+  if (event.code !== "KeyN" || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  go("book");
+}
+
+function Console(): JSX.Element {
+  useEffect(() => {
+    addEventListener("keydown", openBookingOnN);
+    return () => removeEventListener("keydown", openBookingOnN);
+  }, []);
+  const ownIds = useResource("cities", () => api.get("/v1/cities"), { isFixed: true }).data?.cities.map(({ id }) => id);
+  useEffect(() => {
+    if (ownIds?.[0] && !ownIds.includes(city().id)) chosenCityId.value = ownIds[0];
+  }, [ownIds]);
+  const all = sections();
+  const { path, View } = all.find((section) => section.path === route.value[0]) ?? { path: "", View: Dispatch };
+  return (
+    <div class="console">
+      <TopBar>
+        <DemoLinks />
+        <CityChoice ids={ownIds ?? []} />
+        <SurgeSwitch />
+        <a class="button primary" href="#/book" aria-keyshortcuts="N">
+          <Phone aria-hidden="true" /> <span>{t("desk.book|New booking")}</span> <kbd aria-hidden="true">N</kbd>
+        </a>
+        <Preferences />
+      </TopBar>
+      <Tabs tabs={all} current={path} />
+      <View key={city().id} />
+    </div>
+  );
+}
+
+start(() => <SignedIn><Console /></SignedIn>);

@@ -1,0 +1,5 @@
+import { session } from "../api/session";
+
+export function isAdmin(): boolean {
+  return session.value?.role === "admin";
+}
