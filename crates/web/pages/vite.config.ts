@@ -13,7 +13,13 @@ export default defineConfig({
     chunkSizeWarningLimit: 1200,
     reportCompressedSize: false,
     rolldownOptions: {
-      input: { console: "index.html", ride: "ride.html", drive: "drive.html", share: "share.html", worker: "src/worker.ts" },
+      input: {
+        console: "index.html",
+        ride: "ride.html",
+        drive: "drive.html",
+        share: "share.html",
+        worker: "src/worker.ts",
+      },
       // A service worker's address must not change between builds.
       output: { entryFileNames: ({ name }) => (name === "worker" ? "worker.js" : "assets/[name]-[hash].js") },
     },

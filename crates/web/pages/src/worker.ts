@@ -1,5 +1,6 @@
 // The service worker of the rider's or the driver's page. It never stores an answer of the API.
 export {};
+
 declare const self: ServiceWorkerGlobalScope;
 
 const pageUrl = self.registration.scope;
@@ -13,7 +14,8 @@ async function keep({ assets, alerts }: Greeting): Promise<void> {
   const cache = await caches.open(pageUrl);
   await cache.addAll([pageUrl, "/icon.svg", ...new Set(assets)]);
   await cache.put(alertsUrl, Response.json(alerts));
-  for (const { url } of await cache.keys()) if (url.includes("/assets/") && !assets.includes(url)) await cache.delete(url);
+  for (const { url } of await cache.keys())
+    if (url.includes("/assets/") && !assets.includes(url)) await cache.delete(url);
 }
 
 async function kept(url: string): Promise<Response | undefined> {

@@ -5,7 +5,9 @@ import { authorised } from "./session";
 type Method = "get" | "post" | "put" | "delete";
 type PathsWith<M extends Method> = { [P in keyof paths]: paths[P][M] extends object ? P : never }[keyof paths];
 type JsonOf<T> = T extends { content: { "application/json": infer Body } } ? Body : never;
-type Answer<Operation> = Operation extends { responses: infer All } ? JsonOf<All[keyof All & (200 | 201 | 202)]> : never;
+type Answer<Operation> = Operation extends { responses: infer All }
+  ? JsonOf<All[keyof All & (200 | 201 | 202)]>
+  : never;
 type Ids<P> = P extends `${string}{${infer Name}}${infer Rest}` ? Record<Name, string> & Ids<Rest> : unknown;
 type Options<P, Operation> = Ids<P> & {
   query?: Operation extends { parameters: { query?: infer Query } } ? Query : never;

@@ -17,7 +17,9 @@ export class Failure extends Error {
   }
 
   static of(thrown: unknown): Failure {
-    return thrown instanceof Failure ? thrown : Failure.local(thrown instanceof Error ? thrown.message : String(thrown));
+    return thrown instanceof Failure
+      ? thrown
+      : Failure.local(thrown instanceof Error ? thrown.message : String(thrown));
   }
 
   /** The request may or may not have taken effect, and is worth repeating. */

@@ -14,15 +14,27 @@ type Props = { request: (form: Entries) => Schemas["InvitationRequest"]; childre
 
 function Invite({ request, children }: Props): JSX.Element {
   const [made, setMade] = useState<Schemas["Invitation"]>();
-  if (!made) return <Form submit={t("invite.make|Make the link")} onSubmit={async (form) => setMade(await api.post("/v1/invitations", { body: request(form) }))}>{children}</Form>;
+  if (!made)
+    return (
+      <Form
+        submit={t("invite.make")}
+        onSubmit={async (form) => setMade(await api.post("/v1/invitations", { body: request(form) }))}
+      >
+        {children}
+      </Form>
+    );
   return (
     <div class="stack">
-      <p>{t("invite.about|This link signs in {name} on one device. It works once, until {time}.", { name: made.name ?? made.id, time: moment(made.expires_at) })}</p>
+      <p>{t("invite.about", { name: made.name ?? made.id, time: moment(made.expires_at) })}</p>
       <LinkCard url={made.url} />
     </div>
   );
 }
 
 export function InviteButton(props: Props): JSX.Element {
-  return <DialogButton title={t("invite.title|Invite")} icon={QrCode}>{() => <Invite {...props} />}</DialogButton>;
+  return (
+    <DialogButton title={t("invite.title")} icon={QrCode}>
+      {() => <Invite {...props} />}
+    </DialogButton>
+  );
 }

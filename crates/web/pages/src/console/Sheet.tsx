@@ -5,7 +5,15 @@ import { t } from "../i18n";
 import { Button } from "../ui/Button";
 
 /** A section of the console that has no map. */
-export function Sheet({ title, tools, children }: { title: string; tools?: ComponentChildren; children: ComponentChildren }): JSX.Element {
+export function Sheet({
+  title,
+  tools,
+  children,
+}: {
+  title: string;
+  tools?: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which must work from the keyboard
     <main class="desk" tabIndex={0}>
@@ -27,7 +35,13 @@ export function Panel({ title, onClose, children }: PanelProps): JSX.Element {
   const panel = useRef<HTMLElement>(null);
   useLayoutEffect(() => (panel.current?.querySelector("input") ?? panel.current)?.focus(), []);
   return (
-    <section class="panel stack" aria-label={title} tabIndex={-1} ref={panel} onKeyDown={({ key }) => key === "Escape" && !document.querySelector("dialog[open]") && onClose()}>
+    <section
+      class="panel stack"
+      aria-label={title}
+      tabIndex={-1}
+      ref={panel}
+      onKeyDown={({ key }) => key === "Escape" && !document.querySelector("dialog[open]") && onClose()}
+    >
       <header class="spread">
         <h2>{title}</h2>
         <Button look="quiet" icon={X} title={t("action.close")} onClick={onClose} />

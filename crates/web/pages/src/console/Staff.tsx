@@ -21,13 +21,30 @@ function Invitations(): JSX.Element {
   return (
     <>
       <Loaded from={pages}>
-        {({ invitations }) => invitations.length === 0 ? <Empty>{t("invite.none|No invitation is open.")}</Empty> : (
-          <Table title={t("invite.open|Open invitations")} rows={invitations} keyOf={({ invitation_id }) => invitation_id} columns={[
-            [t("field.name"), (invitation) => <Person of={invitation} />],
-            [t("field.until|Until"), ({ expires_at }) => moment(expires_at)],
-            [t("field.action"), ({ invitation_id: id }) => <Button size="small" look="danger" action={() => api.delete("/v1/invitations/{id}", { id })}>{t("invite.withdraw|Withdraw")}</Button>, "end"],
-          ]} />
-        )}
+        {({ invitations }) =>
+          invitations.length === 0 ? (
+            <Empty>{t("invite.none")}</Empty>
+          ) : (
+            <Table
+              title={t("invite.open")}
+              rows={invitations}
+              keyOf={({ invitation_id }) => invitation_id}
+              columns={[
+                [t("field.name"), (invitation) => <Person of={invitation} />],
+                [t("field.until"), ({ expires_at }) => moment(expires_at)],
+                [
+                  t("field.action"),
+                  ({ invitation_id: id }) => (
+                    <Button size="small" look="danger" action={() => api.delete("/v1/invitations/{id}", { id })}>
+                      {t("invite.withdraw")}
+                    </Button>
+                  ),
+                  "end",
+                ],
+              ]}
+            />
+          )
+        }
       </Loaded>
       <Pager of={pages} />
     </>
@@ -39,25 +56,41 @@ export function Staff(): JSX.Element {
   const ids = cities().map(({ id }) => id);
   const request = (form: Entries) => {
     const ticked = ids.filter((id) => form.flag(`city-${id}`));
-    return { role: form.text("role") as "operator", id: form.text("id"), name: form.optional("name"), cities: ticked.length > 0 ? ticked : undefined };
+    return {
+      role: form.text("role") as "operator",
+      id: form.text("id"),
+      name: form.optional("name"),
+      cities: ticked.length > 0 ? ticked : undefined,
+    };
   };
   const invite = (
     <InviteButton request={request}>
       <Field label={t("field.name")} name="name" required takesFocus />
-      <Field label={t("field.id|Id")} hint={t("field.idHint|Latin letters and digits, without spaces. It cannot change later.")} name="id" required />
-      <Choice label={t("field.role|Role")} name="role" options={labelled("role", ["operator", "admin"])} />
+      <Field label={t("field.id")} hint={t("field.idHint")} name="id" required />
+      <Choice label={t("field.role")} name="role" options={labelled("role", ["operator", "admin"])} />
       {ids.length > 1 && (
         <fieldset>
-          <legend>{t("invite.cities|Only these cities, if any is ticked")}</legend>
-          {ids.map((id) => <Check key={id} label={cityName(id)} name={`city-${id}`} />)}
+          <legend>{t("invite.cities")}</legend>
+          {ids.map((id) => (
+            <Check key={id} label={cityName(id)} name={`city-${id}`} />
+          ))}
         </fieldset>
       )}
     </InviteButton>
   );
   return (
     <Sheet title={t("nav.staff")} tools={invite}>
-      <Segments value={part} onChoose={setPart} options={[["staff", t("nav.staff")], ["driver", t("nav.drivers")], ["rider", t("staff.riders|Riders")], ["invitations", t("invite.open")]]} />
-      {part === "invitations" ? <Invitations /> : <SignIns role={part} />}
+      <Segments
+        value={part}
+        onChoose={setPart}
+        options={[
+          ["staff", t("nav.staff")],
+          ["driver", t("nav.drivers")],
+          ["rider", t("staff.riders")],
+          ["invitations", t("invite.open")],
+        ]}
+      />
+      {part === "invitations" ? <Invitations /> : <SignIns of={part} />}
     </Sheet>
   );
 }

@@ -1,6 +1,15 @@
-import "../styles/phone.css";
-import "../styles/console.css";
-import { BookOpen, Building2, ChartColumn, History as HistoryIcon, Map as MapIcon, Phone, Shapes, ShieldCheck, Tag, Users } from "lucide-preact";
+import {
+  BookOpen,
+  Building2,
+  ChartColumn,
+  History as HistoryIcon,
+  Map as MapIcon,
+  Phone,
+  Shapes,
+  ShieldCheck,
+  Tag,
+  Users,
+} from "lucide-preact";
 import type { ComponentType, JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { api } from "../api/client";
@@ -24,18 +33,21 @@ import { Staff } from "./Staff";
 import { Tariffs } from "./tariffs/Tariffs";
 import { Today } from "./today/Today";
 import { Areas } from "./zones/Areas";
+import "../styles/console.css";
+import "../styles/dispatch.css";
+import "../styles/charts.css";
 
 function sections(): (Tab & { View: ComponentType })[] {
   return [
-    { path: "", title: t("nav.dispatch|Dispatch"), icon: MapIcon, View: Dispatch },
-    { path: "today", title: t("nav.today|Today"), icon: ChartColumn, View: Today },
+    { path: "", title: t("nav.dispatch"), icon: MapIcon, View: Dispatch },
+    { path: "today", title: t("nav.today"), icon: ChartColumn, View: Today },
     { path: "history", title: t("rides.title"), icon: HistoryIcon, View: History },
-    { path: "drivers", title: t("nav.drivers|Drivers"), icon: Users, View: Drivers },
-    { path: "accounts", title: t("nav.accounts|Accounts"), icon: Building2, View: Accounts },
-    { path: "ledger", title: t("nav.ledger|Ledger"), icon: BookOpen, View: Ledger },
-    { path: "tariffs", title: t("nav.tariffs|Tariffs"), icon: Tag, View: Tariffs },
-    { path: "zones", title: t("nav.zones|Zones"), icon: Shapes, View: Areas },
-    ...(isAdmin() ? [{ path: "staff", title: t("nav.staff|Staff"), icon: ShieldCheck, View: Staff }] : []),
+    { path: "drivers", title: t("nav.drivers"), icon: Users, View: Drivers },
+    { path: "accounts", title: t("nav.accounts"), icon: Building2, View: Accounts },
+    { path: "ledger", title: t("nav.ledger"), icon: BookOpen, View: Ledger },
+    { path: "tariffs", title: t("nav.tariffs"), icon: Tag, View: Tariffs },
+    { path: "zones", title: t("nav.zones"), icon: Shapes, View: Areas },
+    ...(isAdmin() ? [{ path: "staff", title: t("nav.staff"), icon: ShieldCheck, View: Staff }] : []),
   ];
 }
 
@@ -65,7 +77,7 @@ function Console(): JSX.Element {
         <CityChoice ids={ownIds ?? []} />
         <SurgeSwitch />
         <a class="button primary" href="#/book" aria-keyshortcuts="N">
-          <Phone aria-hidden="true" /> <span>{t("desk.book|New booking")}</span> <kbd aria-hidden="true">N</kbd>
+          <Phone aria-hidden="true" /> <span>{t("desk.book")}</span> <kbd>N</kbd>
         </a>
         <Preferences />
       </TopBar>
@@ -75,4 +87,8 @@ function Console(): JSX.Element {
   );
 }
 
-start(() => <SignedIn><Console /></SignedIn>);
+start(() => (
+  <SignedIn>
+    <Console />
+  </SignedIn>
+));

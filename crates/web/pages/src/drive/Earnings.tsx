@@ -14,17 +14,30 @@ const EARNED_KINDS = ["fare", "fee", "tip", "tax", "commission", "refund"];
 export function Earnings({ balance }: { balance: number }): JSX.Element {
   const date = today();
   return (
-    <Paper title={t("earnings.title|Earnings")}>
+    <Paper title={t("earnings.title")}>
       <Loaded from={useResource(date, () => api.get("/v1/driver/statement", { query: { date, limit: 1 } }))}>
         {({ totals }) => (
-          <Figures of={[
-            [t("earnings.today|Earned today"), money(Object.entries(totals).reduce((sum, [kind, amount]) => sum + (EARNED_KINDS.includes(kind) ? amount : 0), 0))],
-            [balance < 0 ? t("earnings.owing|You owe the firm") : t("earnings.owed|The firm owes you"), money(Math.abs(balance))],
-          ]} />
+          <Figures
+            of={[
+              [
+                t("earnings.today"),
+                money(
+                  Object.entries(totals).reduce(
+                    (sum, [kind, amount]) => sum + (EARNED_KINDS.includes(kind) ? amount : 0),
+                    0,
+                  ),
+                ),
+              ],
+              [balance < 0 ? t("earnings.owing") : t("earnings.owed"), money(Math.abs(balance))],
+            ]}
+          />
         )}
       </Loaded>
-      <h3>{t("statement.title|Statement")}</h3>
-      <Statement load={(query) => api.get("/v1/driver/statement", { query })} save={(query) => saveCsv(`statement-${query.from}`, "/v1/driver/statement", { query })} />
+      <h3>{t("statement.title")}</h3>
+      <Statement
+        load={(query) => api.get("/v1/driver/statement", { query })}
+        save={(query) => saveCsv(`statement-${query.from}`, "/v1/driver/statement", { query })}
+      />
     </Paper>
   );
 }

@@ -17,7 +17,9 @@ import { command } from "./shift";
 
 function hail(payment: string): Promise<void> {
   const fix = here.peek();
-  return command(api.post("/v1/driver/street-hail", { body: { payment: payment as "cash", pickup: fix && bare(fix) } }));
+  return command(
+    api.post("/v1/driver/street-hail", { body: { payment: payment as "cash", pickup: fix && bare(fix) } }),
+  );
 }
 
 export function OffDuty({ status }: { status: DriverStatus }): JSX.Element {
@@ -28,11 +30,19 @@ export function OffDuty({ status }: { status: DriverStatus }): JSX.Element {
   return (
     <>
       <div>
-        <h2>{t("drive.offline|You are offline")}</h2>
-        <p class="muted">{status.name} · {label("vehicle", status.vehicle)} · {status.plate}</p>
+        <h2>{t("drive.offline")}</h2>
+        <p class="muted">
+          {status.name} · {label("vehicle", status.vehicle)} · {status.plate}
+        </p>
       </div>
-      {status.approval === "approved" ? <Button look="primary" size="large" icon={Power} action={goOnline}>{t("drive.goOnline|Go online")}</Button> : <Notice tone="warn">{label("standing", status.approval)}</Notice>}
-      <p class="muted">{t("drive.keepOpen|Keep this page on the screen. A hidden page gets no GPS, so you would get no offers and your rider would not see you.")}</p>
+      {status.approval === "approved" ? (
+        <Button look="primary" size="large" icon={Power} action={goOnline}>
+          {t("drive.goOnline")}
+        </Button>
+      ) : (
+        <Notice tone="warn">{label("standing", status.approval)}</Notice>
+      )}
+      <p class="muted">{t("drive.keepOpen")}</p>
     </>
   );
 }
@@ -40,21 +50,38 @@ export function OffDuty({ status }: { status: DriverStatus }): JSX.Element {
 export function Idle({ status: { queue, move, over_debt_limit, balance } }: { status: DriverStatus }): JSX.Element {
   return (
     <>
-      <h2>{t("drive.idle|Waiting for a ride")}</h2>
-      {over_debt_limit ? <Notice tone="bad">{t("drive.inDebt|You owe {amount}. You get no offers until you settle with the office.", { amount: money(-balance) })}</Notice> : <div class="searching" />}
-      {queue && <Notice tone="good"><span>{t("drive.queue|Your place in the queue at {zone}", { zone: queue.zone })}</span> <strong class="code">{number(queue.place)}</strong></Notice>}
+      <h2>{t("drive.idle")}</h2>
+      {over_debt_limit ? (
+        <Notice tone="bad">{t("drive.inDebt", { amount: money(-balance) })}</Notice>
+      ) : (
+        <div class="searching" />
+      )}
+      {queue && (
+        <Notice tone="good">
+          <span>{t("drive.queue", { zone: queue.zone })}</span> <strong class="code">{number(queue.place)}</strong>
+        </Notice>
+      )}
       {move && (
         <Notice>
-          <span>{t("drive.move|More riders {time} from here:", { time: minutes(move.eta_s) })} <Address at={move.to} /></span>
+          <span>
+            {t("drive.move", { time: minutes(move.eta_s) })} <Address at={move.to} />
+          </span>
           <Navigate to={move.to} />
         </Notice>
       )}
       <div class="actions">
-        <FormButton title={t("drive.hail|Street hail")} icon={Hand} submit={t("drive.start")} onSubmit={(form) => hail(form.text("payment"))}>
-          <p>{t("drive.hailAbout|The meter starts now.")}</p>
+        <FormButton
+          title={t("drive.hail")}
+          icon={Hand}
+          submit={t("drive.start")}
+          onSubmit={(form) => hail(form.text("payment"))}
+        >
+          <p>{t("drive.hailAbout")}</p>
           <Choice label={t("field.payment")} name="payment" options={labelled("payment", ["cash", "external"])} />
         </FormButton>
-        <Button icon={Power} action={() => command(api.post("/v1/driver/offline"))}>{t("drive.goOffline|Go offline")}</Button>
+        <Button icon={Power} action={() => command(api.post("/v1/driver/offline"))}>
+          {t("drive.goOffline")}
+        </Button>
       </div>
     </>
   );

@@ -29,26 +29,39 @@ const DOUBLE_TAP_MS = 700;
 function Ending({ ride }: { ride: Ride }): JSX.Element {
   return (
     <>
-      {ride.taximeter && <AmountField label={t("drive.taximeter|The taximeter shows")} name="taximeter" required />}
-      {ride.payment === "cash" && <Check label={t("drive.unpaid|The rider left without paying")} name="unpaid" />}
+      {ride.taximeter && <AmountField label={t("drive.taximeter")} name="taximeter" required />}
+      {ride.payment === "cash" && <Check label={t("drive.unpaid")} name="unpaid" />}
     </>
   );
 }
 
 function NoShow({ ride }: { ride: Ride }): JSX.Element {
   const waitS = (Date.parse(ride.no_show_from ?? "") - useNowMs()) / 1000;
-  if (waitS > 0) return <button type="button" class="button" disabled>{t("drive.noShowIn|No-show in {time}", { time: stopwatch(waitS) })}</button>;
+  if (waitS > 0)
+    return (
+      <button type="button" class="button" disabled>
+        {t("drive.noShowIn", { time: stopwatch(waitS) })}
+      </button>
+    );
   return (
-    <FormButton title={t("drive.noShow|Report a no-show")} look="danger" onSubmit={() => command(api.post("/v1/rides/{id}/no-show", { id: ride.ride_id }))}>
-      <p>{t("drive.noShowAbout|The ride is cancelled, and any fee is charged to the rider.")}</p>
+    <FormButton
+      title={t("drive.noShow")}
+      look="danger"
+      onSubmit={() => command(api.post("/v1/rides/{id}/no-show", { id: ride.ride_id }))}
+    >
+      <p>{t("drive.noShowAbout")}</p>
     </FormButton>
   );
 }
 
 export function GiveUpButton({ id }: { id: string }): JSX.Element {
   return (
-    <FormButton title={t("drive.giveUp|Give up ride")} look="danger" onSubmit={() => command(api.post("/v1/rides/{id}/cancel", { id, body: {} }))}>
-      <p>{t("drive.giveUpAbout|Another driver will be found for it.")}</p>
+    <FormButton
+      title={t("drive.giveUp")}
+      look="danger"
+      onSubmit={() => command(api.post("/v1/rides/{id}/cancel", { id, body: {} }))}
+    >
+      <p>{t("drive.giveUpAbout")}</p>
     </FormButton>
   );
 }
@@ -60,30 +73,47 @@ export function Job({ ride }: { ride: Ride }): JSX.Element {
   const asksCode = name === "start" && stop === 0 && ride.needs_start_code;
   const take = (step: StepName, form: Entries): void => {
     if (Date.now() - lastTapAtMs.current < DOUBLE_TAP_MS) return;
-    const ending = { taximeter_fare: form.amount("taximeter", city(ride.city)), unpaid: form.flag("unpaid") || undefined };
-    takeStep(id, step, step === "complete" ? ending : { stop, start_code: latinDigits(form.text("code")) || undefined });
+    const ending = {
+      taximeter_fare: form.amount("taximeter", city(ride.city)),
+      unpaid: form.flag("unpaid") || undefined,
+    };
+    takeStep(
+      id,
+      step,
+      step === "complete" ? ending : { stop, start_code: latinDigits(form.text("code")) || undefined },
+    );
     lastTapAtMs.current = Date.now();
   };
   const [goal] = stopsAhead(ride);
   const [heading, button] = {
-    arrive: stop ? [t("trip.via", { number: number(stop) }), t("drive.atStop|At the stop")] : [t("drive.toPickup|Go to the pickup"), t("drive.arrive|I have arrived")],
-    start: [t("drive.waiting|Waiting for the rider"), stop ? t("drive.goOn|Drive on") : t("drive.start|Start trip")],
-    complete: [t("drive.toDropoff|Go to the destination"), t("drive.finish|Finish trip")],
+    arrive: stop
+      ? [t("trip.via", { number: number(stop) }), t("drive.atStop")]
+      : [t("drive.toPickup"), t("drive.arrive")],
+    start: [t("drive.waiting"), stop ? t("drive.goOn") : t("drive.start")],
+    complete: [t("drive.toDropoff"), t("drive.finish")],
   }[name];
-  const text = status === "ACCEPTED" ? ride.pickup_address : ride.stops_reached > ride.via.length ? ride.dropoff_address : undefined;
+  const text =
+    status === "ACCEPTED"
+      ? ride.pickup_address
+      : ride.stops_reached > ride.via.length
+        ? ride.dropoff_address
+        : undefined;
   const about = [contact?.name, stars(ride.rider_rating), needsOf(ride), label("payment", ride.payment), priceOf(ride)];
   const next = memory.value.known?.next;
   return (
     <>
       <div>
         <h2 aria-live="polite">{goal || name === "start" ? heading : label("status", status)}</h2>
-        <p class="goal">{name === "start" && "→ "}<Address text={text} at={goal} /></p>
+        <p class="goal">
+          {name === "start" && "→ "}
+          <Address text={text} at={goal} />
+        </p>
         <p class="muted">{about.filter(Boolean).join(" · ")}</p>
       </div>
       {note && status !== "ON_TRIP" && <Notice>{note}</Notice>}
       <LastMessage ride={ride} me="driver" />
       <Form key={`${name}${stop}`} submit={button} look="primary large" onSubmit={(form) => take(name, form)}>
-        {asksCode && <Field label={t("drive.code|The rider's start code")} name="code" inputMode="numeric" maxLength={4} required />}
+        {asksCode && <Field label={t("drive.code")} name="code" inputMode="numeric" maxLength={4} required />}
         {name === "complete" && <Ending ride={ride} />}
       </Form>
       <div class="actions">
@@ -92,10 +122,22 @@ export function Job({ ride }: { ride: Ride }): JSX.Element {
         {ride.channel === "phone" && <CallButton ride={ride} />}
         {status === "ARRIVED" && ride.no_show_from && <NoShow ride={ride} />}
         {status !== "ON_TRIP" && <GiveUpButton id={id} />}
-        {status === "ON_TRIP" && (ride.payment === "cash" || ride.payment === "external") && <EditButton ride={ride} ways={labelled("payment", ["cash", "external"])} />}
-        {status === "ON_TRIP" && name !== "complete" && <FormButton title={t("drive.finishHere|Finish here")} onSubmit={(form) => take("complete", form)}><Ending ride={ride} /></FormButton>}
+        {status === "ON_TRIP" && (ride.payment === "cash" || ride.payment === "external") && (
+          <EditButton ride={ride} ways={labelled("payment", ["cash", "external"])} />
+        )}
+        {status === "ON_TRIP" && name !== "complete" && (
+          <FormButton title={t("drive.finishHere")} onSubmit={(form) => take("complete", form)}>
+            <Ending ride={ride} />
+          </FormButton>
+        )}
       </div>
-      {next && <Notice><span>{t("drive.next|Next pickup:")} <Address text={next.pickup_address} at={next.pickup} /></span></Notice>}
+      {next && (
+        <Notice>
+          <span>
+            {t("drive.next")} <Address text={next.pickup_address} at={next.pickup} />
+          </span>
+        </Notice>
+      )}
     </>
   );
 }

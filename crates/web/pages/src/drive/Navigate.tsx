@@ -14,13 +14,22 @@ const LINKS = {
 };
 
 // Only Android opens `geo:` links.
-const chosen = stored<keyof typeof LINKS>("drive.navigator", /Android/.test(navigator.userAgent) ? "system" : /iPhone|iPad/.test(navigator.userAgent) ? "apple" : "google");
+const chosen = stored<keyof typeof LINKS>(
+  "drive.navigator",
+  /Android/.test(navigator.userAgent) ? "system" : /iPhone|iPad/.test(navigator.userAgent) ? "apple" : "google",
+);
 
 export function NavigatorChoice(): JSX.Element {
   return (
     <Choice
-      label={t("drive.navigator|Navigation app")}
-      options={[["system", t("drive.systemNavigator|The phone's own choice")], ["google", "Google Maps"], ["apple", "Apple Maps"], ["waze", "Waze"], ["yandex", "Yandex Maps"]]}
+      label={t("drive.navigator")}
+      options={[
+        ["system", t("drive.systemNavigator")],
+        ["google", "Google Maps"],
+        ["apple", "Apple Maps"],
+        ["waze", "Waze"],
+        ["yandex", "Yandex Maps"],
+      ]}
       value={chosen.value}
       onChoose={(app) => {
         chosen.value = app;
@@ -31,9 +40,14 @@ export function NavigatorChoice(): JSX.Element {
 
 export function Navigate({ to: { lat, lon } }: { to: Position }): JSX.Element {
   return (
-    <a class="button" href={LINKS[chosen.value](`${lat.toFixed(6)},${lon.toFixed(6)}`)} target="_blank" rel="noreferrer">
+    <a
+      class="button"
+      href={LINKS[chosen.value](`${lat.toFixed(6)},${lon.toFixed(6)}`)}
+      target="_blank"
+      rel="noreferrer"
+    >
       <Navigation aria-hidden="true" />
-      {t("drive.navigate|Navigate")}
+      {t("drive.navigate")}
     </a>
   );
 }

@@ -26,21 +26,35 @@ export function OfferCard({ offer }: { offer: NonNullable<typeof currentOffer.va
     return () => clearInterval(timer);
   }, [isOpen]);
   if (!isOpen) return null;
-  const details = [dropoff && `${distance(offer.distance_m)} · ${minutes(offer.duration_s)}`, stars(offer.rider_rating), needsOf(offer), pickup_at && moment(pickup_at)];
+  const details = [
+    dropoff && `${distance(offer.distance_m)} · ${minutes(offer.duration_s)}`,
+    stars(offer.rider_rating),
+    needsOf(offer),
+    pickup_at && moment(pickup_at),
+  ];
   return (
-    <section class="offer stack" aria-label={t("offer.title|New ride")} tabIndex={-1} ref={card}>
+    <section class="offer stack" aria-label={t("offer.title")} tabIndex={-1} ref={card}>
       <div class="spread">
         <div>
-          <h2>{dropoff ? (pricing === "upfront" ? "" : "≈ ") + money(fare.total) : t("fare.byMeter")} {surge > 1 && <Badge tone="warn">×{number(surge)}</Badge>}</h2>
-          <p>{offer.back_to_back ? t("offer.afterTrip|After this trip") : t("offer.away|{time} to the pickup", { time: minutes(offer.pickup_eta_s) })}</p>
+          <h2>
+            {dropoff ? (pricing === "upfront" ? "" : "≈ ") + money(fare.total) : t("fare.byMeter")}{" "}
+            {surge > 1 && <Badge tone="warn">×{number(surge)}</Badge>}
+          </h2>
+          <p>{offer.back_to_back ? t("offer.afterTrip") : t("offer.away", { time: minutes(offer.pickup_eta_s) })}</p>
         </div>
-        <span class="countdown" role="timer" aria-label={t("offer.left|Seconds left")} style={{ "--left": leftMs / offer.lastsMs }}>{number(Math.ceil(leftMs / 1000))}</span>
+        <span class="countdown" role="timer" aria-label={t("offer.left")} style={{ "--left": leftMs / offer.lastsMs }}>
+          {number(Math.ceil(leftMs / 1000))}
+        </span>
       </div>
       <Itinerary trip={offer} />
       <p class="muted">{details.filter(Boolean).join(" · ")}</p>
       <div class="offer-buttons">
-        <Button size="large" action={() => command(api.post("/v1/offers/{id}/decline", { id }))}>{t("offer.decline|Decline")}</Button>
-        <Button size="large" look="primary" action={() => command(api.post("/v1/offers/{id}/accept", { id }))}>{t("offer.accept|Accept")}</Button>
+        <Button size="large" action={() => command(api.post("/v1/offers/{id}/decline", { id }))}>
+          {t("offer.decline")}
+        </Button>
+        <Button size="large" look="primary" action={() => command(api.post("/v1/offers/{id}/accept", { id }))}>
+          {t("offer.accept")}
+        </Button>
       </div>
     </section>
   );

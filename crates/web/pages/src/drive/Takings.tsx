@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { api } from "../api/client";
 import { useResource } from "../api/resource";
+import { city } from "../api/site";
 import type { Ride } from "../api/types";
 import { label, t } from "../i18n";
 import { moment, money } from "../text/format";
@@ -9,7 +10,6 @@ import { Itinerary, Status } from "../trip/Itinerary";
 import { Rating } from "../trip/Rating";
 import { ReceiptButton } from "../trip/Receipt";
 import { isActive, isFinished, wantedAt } from "../trip/status";
-import { city } from "../api/site";
 import { FormButton } from "../ui/Dialog";
 import { AmountField, Choice, Field, labelled } from "../ui/Field";
 import { Loaded, Notice } from "../ui/States";
@@ -24,17 +24,39 @@ function Ending({ ride }: { ride: Ride }): JSX.Element {
   return (
     <>
       <div>
-        <p class="muted">{inCar ? t("drive.collect|Collect from the rider: {method}", { method: label("payment", payment) }) : t("drive.nothingToCollect|Nothing to collect: {method}", { method: label("payment", payment) })}</p>
+        <p class="muted">
+          {inCar
+            ? t("drive.collect", { method: label("payment", payment) })
+            : t("drive.nothingToCollect", { method: label("payment", payment) })}
+        </p>
         <p class="takings">{money(fare.total)}</p>
       </div>
       {inCar && ride.owed > 0 && (
-        <FormButton title={t("pay.record|Record a payment")} look="primary" onSubmit={(form) => api.post("/v1/rides/{id}/payments", { id, body: { method: form.text("method") as "cash", amount: form.amount("amount"), reference: form.optional("reference") } })}>
-          <Choice label={t("field.payment")} name="method" options={labelled("payment", ["external", "cash"])} initial={payment} />
+        <FormButton
+          title={t("pay.record")}
+          look="primary"
+          onSubmit={(form) =>
+            api.post("/v1/rides/{id}/payments", {
+              id,
+              body: {
+                method: form.text("method") as "cash",
+                amount: form.amount("amount"),
+                reference: form.optional("reference"),
+              },
+            })
+          }
+        >
+          <Choice
+            label={t("field.payment")}
+            name="method"
+            options={labelled("payment", ["external", "cash"])}
+            initial={payment}
+          />
           <AmountField label={t("field.amount")} name="amount" initial={ride.owed} required />
-          <Field label={t("field.reference|Reference (optional)")} name="reference" />
+          <Field label={t("field.reference")} name="reference" />
         </FormButton>
       )}
-      {ride.channel === "app" && <Rating ride={ride} question={t("rating.rider|How was the rider?")} given={ride.rating_by_driver} />}
+      {ride.channel === "app" && <Rating ride={ride} question={t("rating.rider")} given={ride.rating_by_driver} />}
     </>
   );
 }
@@ -48,7 +70,10 @@ export function Takings({ id, isWhole }: { id: string; isWhole?: boolean }): JSX
           {isFinished(ride) && <Ending ride={ride} />}
           {isWhole && (
             <>
-              <div class="spread"><strong>{moment(wantedAt(ride))}</strong><Status of={ride} /></div>
+              <div class="spread">
+                <strong>{moment(wantedAt(ride))}</strong>
+                <Status of={ride} />
+              </div>
               <Itinerary trip={ride} />
               <FareLines fare={ride.fare ?? ride.quoted_fare} place={city(ride.city)} />
               {isActive(ride) && ride.status !== "ON_TRIP" && <GiveUpButton id={id} />}

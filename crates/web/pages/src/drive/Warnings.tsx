@@ -19,17 +19,23 @@ export function Warnings({ isAwake, absence: [absentS, dismiss] }: Props): JSX.E
   return (
     <>
       {gpsTrouble.value === "denied" ? (
-        <Notice tone="bad">{isSecureContext ? t("gps.denied|This page may not use your position. Allow it in the browser's settings, and reload.") : t("gps.insecure|Browsers give a position only to pages served over HTTPS. Tell the office.")}</Notice>
-      ) : (gpsTrouble.value || !here.value) && <Notice tone="warn">{t("gps.searching|Looking for your position…")}</Notice>}
-      {accuracyM > WORST_ACCURACY_M && <Notice tone="warn">{t("gps.vague|Your position is known only to {distance}. Turn on precise location.", { distance: distance(accuracyM) })}</Notice>}
-      {!isOnline.value && unsentCount > 0 && <p class="notice warn">{t("drive.unsent|Saved on this phone, to be sent in order: {count}", { count: number(unsentCount) })}</p>}
+        <Notice tone="bad">{isSecureContext ? t("gps.denied") : t("gps.insecure")}</Notice>
+      ) : (
+        (gpsTrouble.value || !here.value) && <Notice tone="warn">{t("gps.searching")}</Notice>
+      )}
+      {accuracyM > WORST_ACCURACY_M && <Notice tone="warn">{t("gps.vague", { distance: distance(accuracyM) })}</Notice>}
+      {!isOnline.value && unsentCount > 0 && (
+        <p class="notice warn">{t("drive.unsent", { count: number(unsentCount) })}</p>
+      )}
       {absentS > MISSED_AFTER_S && (
         <Notice tone="warn">
-          <span>{t("gps.hidden|This page was hidden for {time}. A hidden page gets no GPS. To use other apps, pair a tracker in Settings.", { time: duration(absentS) })}</span>
-          <Button size="small" onClick={dismiss}>{t("action.close")}</Button>
+          <span>{t("gps.hidden", { time: duration(absentS) })}</span>
+          <Button size="small" onClick={dismiss}>
+            {t("action.close")}
+          </Button>
         </Notice>
       )}
-      {!isAwake && <p class="muted">{t("drive.maySleep|This browser will not keep the screen on. Turn off the phone's auto-lock.")}</p>}
+      {!isAwake && <p class="muted">{t("drive.maySleep")}</p>}
     </>
   );
 }

@@ -29,14 +29,25 @@ function Surroundings({ status }: { status: DriverStatus }): JSX.Element {
   const car = useMemo(() => fix && { ...fix, takenAtMs: Date.now() }, [fix]);
   const isFetching = ride !== undefined && ride.status !== "ON_TRIP";
   const rider = useRideStream(ride?.ride_id ?? "", isFetching ? "" : null, announceChange).sighting;
-  if (ride) return <><RideOnMap ride={ride} car={car} />{rider && <Pin at={rider} kind="person" />}</>;
+  if (ride)
+    return (
+      <>
+        <RideOnMap ride={ride} car={car} />
+        {rider && <Pin at={rider} kind="person" />}
+      </>
+    );
   return (
     <>
       <Zones />
       <Surge vehicle={status.vehicle} />
       {car && <GlidingCar sighting={car} />}
       {offered ? <TripPins trip={offered} /> : status.move && <Pin at={status.move.to} kind="suggestion" />}
-      <Frame points={offered ? [car, offered.pickup, offered.dropoff] : [car, status.move?.to]} subject={offered?.offer_id} follows maxZoom={15} />
+      <Frame
+        points={offered ? [car, offered.pickup, offered.dropoff] : [car, status.move?.to]}
+        subject={offered?.offer_id}
+        follows
+        maxZoom={15}
+      />
     </>
   );
 }
@@ -46,22 +57,31 @@ function Finished({ id }: { id: string }): JSX.Element {
   const known = memory.value.known?.ride;
   return (
     <>
-      <h2>{t("drive.finished|Trip finished")}</h2>
-      {isUnsent ? <Notice tone="warn">{t("drive.fareLater|The final fare will show when the connection is back. Quoted: {price}", { price: known ? priceOf(known) : "" })}</Notice> : <Takings id={id} />}
-      {!isUnsent && <Button look="primary" size="large" onClick={() => remember({ finishedId: undefined })}>{t("action.done|Done")}</Button>}
+      <h2>{t("drive.finished")}</h2>
+      {isUnsent ? (
+        <Notice tone="warn">{t("drive.fareLater", { price: known ? priceOf(known) : "" })}</Notice>
+      ) : (
+        <Takings id={id} />
+      )}
+      {!isUnsent && (
+        <Button look="primary" size="large" onClick={() => remember({ finishedId: undefined })}>
+          {t("action.done")}
+        </Button>
+      )}
     </>
   );
 }
 
 function Task({ status }: { status: DriverStatus }): JSX.Element {
   const [ride, { finishedId }] = [runningRide.value, memory.value];
-  const setLastRide = (last_ride: boolean): unknown => command(api.post("/v1/driver/last-ride", { body: { last_ride } })).catch(toastFailure);
+  const setLastRide = (last_ride: boolean): unknown =>
+    command(api.post("/v1/driver/last-ride", { body: { last_ride } })).catch(toastFailure);
   if (finishedId) return <Finished id={finishedId} />;
   if (!ride) return status.state === "offline" ? <OffDuty status={status} /> : <Idle status={status} />;
   return (
     <>
       <Job key={ride.ride_id} ride={ride} />
-      <Check label={t("drive.lastRide|Go offline after this ride")} isSwitch checked={status.last_ride} onCheck={setLastRide} />
+      <Check label={t("drive.lastRide")} isSwitch checked={status.last_ride} onCheck={setLastRide} />
     </>
   );
 }
@@ -71,7 +91,13 @@ export function Wheel({ status, children }: { status: DriverStatus; children: Co
   const offered = offer.value;
   const hasTask = !offered || runningRide.value || memory.value.finishedId;
   return (
-    <MapAndSheet map={<MapView><Surroundings status={status} /></MapView>}>
+    <MapAndSheet
+      map={
+        <MapView>
+          <Surroundings status={status} />
+        </MapView>
+      }
+    >
       {offered && <OfferCard key={offered.offer_id} offer={offered} />}
       {children}
       {hasTask && <Task status={status} />}

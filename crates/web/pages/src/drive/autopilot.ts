@@ -36,7 +36,14 @@ export function driveItself(): () => void {
       at = gapM > leftM ? moved(at, hdg ?? 0, leftM) : (shape.shift() ?? next);
       leftM -= gapM;
     }
-    here.value = { ts: Date.now() / 1000, lat: at.lat, lon: at.lon, acc: 5, hdg, spd: shape.length > 0 ? SPEED_MPS : 0 };
+    here.value = {
+      ts: Date.now() / 1000,
+      lat: at.lat,
+      lon: at.lon,
+      acc: 5,
+      hdg,
+      spd: shape.length > 0 ? SPEED_MPS : 0,
+    };
   };
   advance();
   const timer = setInterval(advance, 1000);

@@ -17,7 +17,14 @@ export function watchGps(): () => void {
     ({ coords: { latitude: lat, longitude: lon, accuracy: acc, speed, heading }, timestamp }) => {
       gpsTrouble.value = undefined;
       // A car that stands still has a heading of NaN.
-      here.value = { ts: timestamp / 1000, lat, lon, acc, spd: speed ?? undefined, hdg: Number.isFinite(heading) ? (heading as number) : undefined };
+      here.value = {
+        ts: timestamp / 1000,
+        lat,
+        lon,
+        acc,
+        spd: speed ?? undefined,
+        hdg: Number.isFinite(heading) ? (heading as number) : undefined,
+      };
     },
     ({ code, PERMISSION_DENIED }) => {
       gpsTrouble.value = code === PERMISSION_DENIED ? "denied" : "lost";
@@ -57,7 +64,9 @@ export function reportRegularly(): () => void {
 
 /** A fix goes just before the step, so that the meter knows where the trip began and ended. */
 export function takeStep(rideId: string, name: StepName, body: Schemas["StepRequest"]): void {
-  const earlier = memory.peek().refused.find((step) => step.rideId === rideId && step.name === name && step.body.stop === body.stop);
+  const earlier = memory
+    .peek()
+    .refused.find((step) => step.rideId === rideId && step.name === name && step.body.stop === body.stop);
   report(true);
   if (name === "complete") remember({ finishedId: rideId });
   enqueue({ step: { rideId, name, body, takenAtMs: earlier?.takenAtMs ?? serverNowMs() } });

@@ -1,4 +1,3 @@
-import "../styles/drive.css";
 import { CalendarClock, CarFront, History, Wallet } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
@@ -27,17 +26,29 @@ import { TrackerButton } from "./Tracker";
 import { useDuty } from "./useDuty";
 import { Warnings } from "./Warnings";
 import { Wheel } from "./Wheel";
+import "../styles/drive.css";
 
 function Rides(): JSX.Element {
   const pages = usePages("rides", (cursor) => api.get("/v1/driver/rides", { query: { cursor } }));
-  return <Paper title={t("rides.title")}><RideList pages={pages} /></Paper>;
+  return (
+    <Paper title={t("rides.title")}>
+      <RideList pages={pages} />
+    </Paper>
+  );
 }
 
 function Section({ known, warnings }: { known: DriverStatus; warnings: JSX.Element }): JSX.Element {
   const [section, id] = route.value;
   if (section === "bookings") return <Bookings claimedIds={known.claimed_ride_ids} />;
   if (section === "earnings") return <Earnings balance={known.balance} />;
-  if (section === "rides") return id ? <Paper title={t("trip.title")}><Takings id={id} isWhole /></Paper> : <Rides />;
+  if (section === "rides")
+    return id ? (
+      <Paper title={t("trip.title")}>
+        <Takings id={id} isWhole />
+      </Paper>
+    ) : (
+      <Rides />
+    );
   return <Wheel status={known}>{warnings}</Wheel>;
 }
 
@@ -58,7 +69,7 @@ function DriverPage(): JSX.Element {
   const warnings = (
     <>
       {isOnDuty && <Warnings isAwake={isAwake || drivesItself} absence={absence} />}
-      {isOnDuty && drivesItself && <small class="muted">{t("drive.autopilot|In this demo the car drives itself.")}</small>}
+      {isOnDuty && drivesItself && <small class="muted">{t("drive.autopilot")}</small>}
     </>
   );
   return (
@@ -70,13 +81,21 @@ function DriverPage(): JSX.Element {
           <TrackerButton />
         </Preferences>
       </TopBar>
-      {known ? <Section known={known} warnings={warnings} /> : <Paper title={t("drive.tab|Drive")}><Loaded from={{ failure: trouble.value, isLoading: true, reload: refresh }}>{() => null}</Loaded></Paper>}
-      <Tabs tabs={[
-        { path: "", title: t("drive.tab"), icon: CarFront },
-        { path: "bookings", title: t("bookings.title"), icon: CalendarClock },
-        { path: "rides", title: t("rides.title"), icon: History },
-        { path: "earnings", title: t("earnings.title"), icon: Wallet },
-      ]} />
+      {known ? (
+        <Section known={known} warnings={warnings} />
+      ) : (
+        <Paper title={t("drive.tab")}>
+          <Loaded from={{ failure: trouble.value, isLoading: true, reload: refresh }}>{() => null}</Loaded>
+        </Paper>
+      )}
+      <Tabs
+        tabs={[
+          { path: "", title: t("drive.tab"), icon: CarFront },
+          { path: "bookings", title: t("bookings.title"), icon: CalendarClock },
+          { path: "rides", title: t("rides.title"), icon: History },
+          { path: "earnings", title: t("earnings.title"), icon: Wallet },
+        ]}
+      />
     </>
   );
 }
@@ -84,7 +103,17 @@ function DriverPage(): JSX.Element {
 function InOneTab(): JSX.Element {
   const isOnly = useOnlyTab();
   if (isOnly) return <DriverPage />;
-  return isOnly === undefined ? <Loading /> : <Gate><Notice>{t("drive.otherTab|This page is open in another tab. Use that one, or close it.")}</Notice></Gate>;
+  return isOnly === undefined ? (
+    <Loading />
+  ) : (
+    <Gate>
+      <Notice>{t("drive.otherTab")}</Notice>
+    </Gate>
+  );
 }
 
-start(() => <SignedIn><InOneTab /></SignedIn>);
+start(() => (
+  <SignedIn>
+    <InOneTab />
+  </SignedIn>
+));

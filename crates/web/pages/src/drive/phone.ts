@@ -15,7 +15,10 @@ export function chime(): void {
   navigator.vibrate?.([200, 100, 200]);
   for (const [index, frequency] of [784, 988, 1319].entries()) {
     const startS = audio.currentTime + index * 0.14;
-    const [tone, volume] = [new OscillatorNode(audio, { frequency, type: "triangle" }), new GainNode(audio, { gain: 0 })];
+    const [tone, volume] = [
+      new OscillatorNode(audio, { frequency, type: "triangle" }),
+      new GainNode(audio, { gain: 0 }),
+    ];
     volume.gain.setValueAtTime(0.6, startS).exponentialRampToValueAtTime(0.001, startS + 0.45);
     tone.connect(volume).connect(audio.destination);
     tone.start(startS);

@@ -56,12 +56,15 @@ export function noteTaken(step: Step): void {
 
 function noteOffer(made: Schemas["Offer"] | null | undefined): void {
   if (made?.offer_id === offer.peek()?.offer_id) return;
-  offer.value = made ? { ...made, endsAtMs: Date.now() + made.expires_in_s * 1000, lastsMs: made.expires_in_s * 1000 } : undefined;
+  offer.value = made
+    ? { ...made, endsAtMs: Date.now() + made.expires_in_s * 1000, lastsMs: made.expires_in_s * 1000 }
+    : undefined;
 }
 
 export async function refresh(): Promise<void> {
   const reading = ++newestReading;
-  const rideOf = (id: string | null | undefined): Promise<Ride> | undefined => (id ? api.get("/v1/rides/{id}", { id }) : undefined);
+  const rideOf = (id: string | null | undefined): Promise<Ride> | undefined =>
+    id ? api.get("/v1/rides/{id}", { id }) : undefined;
   try {
     const status = await api.get("/v1/driver");
     if (reading === newestReading) noteOffer(status.offer);

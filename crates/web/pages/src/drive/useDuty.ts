@@ -24,7 +24,7 @@ function hear({ t: kind, every_s, status }: Message): void {
   if (kind === "assigned") chime();
   if (kind === "unassigned" || (kind === "ride" && status === "CANCELLED")) {
     chime();
-    toast(t("drive.rideGone|The ride was cancelled, or is no longer yours."), "bad");
+    toast(t("drive.rideGone"), "bad");
   }
   announceChange();
 }

@@ -36,13 +36,13 @@ export function Cars({ cars, onPick }: { cars: Car[] | undefined; onPick?: (id: 
     for (const [state, colour] of Object.entries(styles > 0 ? STATE_COLOURS : {})) {
       const picture = carPicture(colour);
       const pixels = picture.getContext("2d")?.getImageData(0, 0, picture.width, picture.height);
-      if (pixels && !map.hasImage(`car-${state}`)) map.addImage(`car-${state}`, pixels, { pixelRatio: CAR_PIXEL_RATIO });
+      if (pixels && !map.hasImage(`car-${state}`))
+        map.addImage(`car-${state}`, pixels, { pixelRatio: CAR_PIXEL_RATIO });
     }
   }, [map, styles]);
 
   const draw = useLayers("cars", LAYERS, undefined, ({ id }) => id && onPick?.(id));
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: drawn again on a new style
   useEffect(() => {
     const before = glides.current;
     glides.current = new Map();
@@ -64,7 +64,10 @@ export function Cars({ cars, onPick }: { cars: Car[] | undefined; onPick?: (id: 
     frame();
     if (glides.current.size === 0 || matchMedia("(prefers-reduced-motion)").matches) return;
     // Waiting for an idle map lets a slow machine draw fewer frames, and stay responsive.
-    const timer = setInterval(() => !document.hidden && map.getZoom() >= GLIDES_FROM_ZOOM && map.loaded() && frame(), FRAME_MS);
+    const timer = setInterval(
+      () => !document.hidden && map.getZoom() >= GLIDES_FROM_ZOOM && map.loaded() && frame(),
+      FRAME_MS,
+    );
     return () => clearInterval(timer);
   }, [cars, styles]);
   return null;

@@ -31,16 +31,17 @@ export function Frame({ points, subject, follows = false, maxZoom = 16 }: Props)
     const moves = map.on("movestart", ({ originalEvent }) => {
       if (originalEvent) touchedAtMs.current = Date.now();
     });
-    const resizes = map.on("resize", () => Date.now() - touchedAtMs.current > HANDS_OFF_MS && setTimeout(() => fit.current()));
+    const resizes = map.on(
+      "resize",
+      () => Date.now() - touchedAtMs.current > HANDS_OFF_MS && setTimeout(() => fit.current()),
+    );
     return () => {
       moves.unsubscribe();
       resizes.unsubscribe();
       fit.current = () => {};
     };
   }, [map]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: compared by content
   useEffect(() => fit.current(), [JSON.stringify(subject), shown.length > 0]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: compared by content
   useEffect(() => {
     if (follows && Date.now() - touchedAtMs.current > HANDS_OFF_MS) fit.current();
   }, [box.join()]);

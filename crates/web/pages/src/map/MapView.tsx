@@ -30,10 +30,16 @@ type Props = {
 
 function viewOf(map: MapLibre): View {
   const [{ lat, lng }, bounds] = [map.getCenter().wrap(), map.getBounds()];
-  const within = (degrees: number, limit: number): number => Number(Math.max(-limit, Math.min(limit, degrees)).toFixed(5));
+  const within = (degrees: number, limit: number): number =>
+    Number(Math.max(-limit, Math.min(limit, degrees)).toFixed(5));
   return {
     centre: { lat, lon: lng },
-    box: [within(bounds.getWest(), 180), within(bounds.getSouth(), 85), within(bounds.getEast(), 180), within(bounds.getNorth(), 85)],
+    box: [
+      within(bounds.getWest(), 180),
+      within(bounds.getSouth(), 85),
+      within(bounds.getEast(), 180),
+      within(bounds.getNorth(), 85),
+    ],
   };
 }
 
@@ -48,9 +54,9 @@ function createMap(library: Library, container: HTMLElement): MapLibre {
     minZoom: 6,
     transformRequest: (url) => ({ url: url.startsWith("/") ? location.origin + url : url }),
     locale: {
-      "Map.Title": t("map.title|Map"),
-      "NavigationControl.ZoomIn": t("map.zoomIn|Zoom in"),
-      "NavigationControl.ZoomOut": t("map.zoomOut|Zoom out"),
+      "Map.Title": t("map.title"),
+      "NavigationControl.ZoomIn": t("map.zoomIn"),
+      "NavigationControl.ZoomOut": t("map.zoomOut"),
     },
   });
   map.touchZoomRotate.disableRotation();
@@ -120,7 +126,7 @@ export function MapView(props: Props): JSX.Element {
     <div class={props.onClick ? "map pointing" : "map"}>
       <div class="map-canvas" ref={container} />
       {stage && <StageContext.Provider value={stage}>{props.children}</StageContext.Provider>}
-      {isBroken && <p class="map-note">{t("map.broken|The map cannot be shown in this browser. Everything else works.")}</p>}
+      {isBroken && <p class="map-note">{t("map.broken")}</p>}
     </div>
   );
 }

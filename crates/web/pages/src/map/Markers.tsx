@@ -6,12 +6,11 @@ import { number } from "../text/format";
 import { carPicture } from "./carPicture";
 import { lonLat } from "./geometry";
 import { useStage } from "./MapView";
-import { Glide, STALE_AFTER_S, type Sighting } from "./reckoning";
+import { Glide, type Sighting, STALE_AFTER_S } from "./reckoning";
 
 /** The page says in words whatever a marker shows, so screen readers skip it. */
 function useMarker(className: string, text = "", content?: () => Node): Marker {
   const { library } = useStage();
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the content is fixed for a class
   const marker = useMemo(() => {
     const element = Object.assign(document.createElement("div"), { className, ariaHidden: "true" });
     element.append(content?.() ?? text);
@@ -48,7 +47,6 @@ export function TripPins({ trip: { pickup, via = [], dropoff } }: { trip: Stops 
 export function GlidingCar({ sighting }: { sighting: Sighting }): null {
   const { map } = useStage();
   const marker = useMarker("gliding-car", "", () => carPicture("#ffc83d"));
-  // biome-ignore lint/correctness/useExhaustiveDependencies: later sightings update it
   const glide = useMemo(() => new Glide(sighting), []);
   useEffect(() => {
     glide.update(sighting, Date.now());

@@ -17,9 +17,17 @@ function caption(property: string): Layer {
   };
 }
 
-const zoneColour = ["match", ["get", "kind"], ...Object.entries(ZONE_COLOURS).flat(), "#888"] as unknown as ExpressionSpecification;
+const zoneColour = [
+  "match",
+  ["get", "kind"],
+  ...Object.entries(ZONE_COLOURS).flat(),
+  "#888",
+] as unknown as ExpressionSpecification;
 const ZONE_LAYERS: Layer[] = [
-  { type: "fill", paint: { "fill-color": zoneColour, "fill-opacity": ["match", ["get", "kind"], "service_area", 0.03, 0.16] } },
+  {
+    type: "fill",
+    paint: { "fill-color": zoneColour, "fill-opacity": ["match", ["get", "kind"], "service_area", 0.03, 0.16] },
+  },
   { type: "line", paint: { "line-color": zoneColour, "line-width": 2, "line-dasharray": [3, 1.5] } },
   caption("name"),
 ];
@@ -38,7 +46,13 @@ export function Zones(): null {
 }
 
 const SURGE_LAYERS: Layer[] = [
-  { type: "fill", paint: { "fill-color": "#ff7a1a", "fill-opacity": ["interpolate", ["linear"], ["get", "multiplier"], 1, 0.1, 2.5, 0.45] } },
+  {
+    type: "fill",
+    paint: {
+      "fill-color": "#ff7a1a",
+      "fill-opacity": ["interpolate", ["linear"], ["get", "multiplier"], 1, 0.1, 2.5, 0.45],
+    },
+  },
   { type: "line", paint: { "line-color": "#ff7a1a", "line-opacity": 0.5 } },
   caption("text"),
 ];
@@ -48,8 +62,12 @@ export function Surge({ vehicle }: { vehicle?: string }): null {
   const { id } = city();
   const surge = useResource(id, () => api.get("/v1/cities/{id}/surge", { id }), { everyMs: REFRESH_MS }).data;
   const cells = (surge?.enabled ? surge.cells : []).filter((cell) => !vehicle || cell.vehicle === vehicle);
-  const highest = new Map(cells.sort((one, other) => one.multiplier - other.multiplier).map((cell) => [cell.cell, cell]));
-  const shapes = [...highest.values()].map(({ boundary, multiplier }) => polygon(boundary, { multiplier, text: `×${number(multiplier)}` }));
+  const highest = new Map(
+    cells.sort((one, other) => one.multiplier - other.multiplier).map((cell) => [cell.cell, cell]),
+  );
+  const shapes = [...highest.values()].map(({ boundary, multiplier }) =>
+    polygon(boundary, { multiplier, text: `×${number(multiplier)}` }),
+  );
   useLayers("surge", SURGE_LAYERS, shapes);
   return null;
 }
@@ -70,6 +88,10 @@ export function Traffic({ box }: { box: Box }): null {
   const { id } = city();
   const load = () => api.get("/v1/cities/{id}/traffic", { id, query: { bbox: box.join() } });
   const roads = useResource([id, box], load, { everyMs: REFRESH_MS, keep: true, delayMs: 200 }).data?.roads ?? [];
-  useLayers("traffic", TRAFFIC_LAYERS, roads.map(({ shape, slowdown, closed }) => line(shape, { slowdown: slowdown ?? 1, closed })));
+  useLayers(
+    "traffic",
+    TRAFFIC_LAYERS,
+    roads.map(({ shape, slowdown, closed }) => line(shape, { slowdown: slowdown ?? 1, closed })),
+  );
   return null;
 }

@@ -2,7 +2,10 @@ export const CAR_PIXEL_RATIO = 3;
 
 /** A car from above, facing north. */
 export function carPicture(colour: string): HTMLCanvasElement {
-  const canvas = Object.assign(document.createElement("canvas"), { width: 24 * CAR_PIXEL_RATIO, height: 40 * CAR_PIXEL_RATIO });
+  const canvas = Object.assign(document.createElement("canvas"), {
+    width: 24 * CAR_PIXEL_RATIO,
+    height: 40 * CAR_PIXEL_RATIO,
+  });
   const pen = canvas.getContext("2d", { willReadFrequently: true });
   if (!pen) return canvas;
   const box = (fill: string, x: number, y: number, width: number, height: number, radii: number[]): void => {

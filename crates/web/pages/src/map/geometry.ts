@@ -28,7 +28,10 @@ export function isInside({ lat, lon }: Position, [west, south, east, north]: Box
 }
 
 function offsetM(from: Position, to: Position): [east: number, north: number] {
-  return [(to.lon - from.lon) * METRES_PER_DEGREE * Math.cos(from.lat * RADIANS), (to.lat - from.lat) * METRES_PER_DEGREE];
+  return [
+    (to.lon - from.lon) * METRES_PER_DEGREE * Math.cos(from.lat * RADIANS),
+    (to.lat - from.lat) * METRES_PER_DEGREE,
+  ];
 }
 
 export function distanceM(from: Position, to: Position): number {

@@ -40,7 +40,9 @@ export function useLayers(
   useEffect(() => {
     if (styles === 0) return;
     const ids = layers.map((_, index) => `${source}-${index}`);
-    const above = ORDER.slice(ORDER.indexOf(name) + 1).map((other) => `pothik-${other}-0`).find((id) => map.getLayer(id));
+    const above = ORDER.slice(ORDER.indexOf(name) + 1)
+      .map((other) => `pothik-${other}-0`)
+      .find((id) => map.getLayer(id));
     map.addSource(source, { type: "geojson", data: { type: "FeatureCollection", features: [] } });
     layers.forEach((layer, index) => {
       map.addLayer({ ...layer, id: `${source}-${index}`, source } as Drawn, above);
@@ -59,7 +61,6 @@ export function useLayers(
     map.getSource<GeoJSONSource>(source)?.setData({ type: "FeatureCollection", features: drawn });
   };
   const content = JSON.stringify(features);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: compared by content, and drawn again on a new style
   useEffect(() => features && draw(features), [content, styles]);
   return draw;
 }

@@ -6,7 +6,7 @@ export function locate(): Promise<Position> {
   return new Promise((resolve, reject) =>
     navigator.geolocation.getCurrentPosition(
       ({ coords }) => resolve({ lat: coords.latitude, lon: coords.longitude }),
-      () => reject(Failure.local(t("book.noLocation|Your position is not available. Search for the address, or choose on the map."))),
+      () => reject(Failure.local(t("book.noLocation"))),
       { enableHighAccuracy: true, timeout: 15_000, maximumAge: 30_000 },
     ),
   );

@@ -13,6 +13,7 @@ import { label, t } from "../i18n";
 import { Cars } from "../map/Cars";
 import { bare, boxOf, centreOf, isInside } from "../map/geometry";
 import { MapView } from "../map/MapView";
+import { locate, locateIfAllowed } from "../map/whereabouts";
 import { go } from "../shell/address";
 import { subscribeToPush } from "../shell/background";
 import { MapAndSheet } from "../shell/PhoneLayout";
@@ -30,7 +31,6 @@ import { Form } from "../ui/Form";
 import { Loaded } from "../ui/States";
 import { loadPrices, Prices } from "./Prices";
 import { useWallet, waysToPay } from "./wallet";
-import { locate, locateIfAllowed } from "../map/whereabouts";
 
 const NEARBY_EVERY_MS = 4000;
 const REQUOTE_MS = 45_000;
@@ -38,7 +38,14 @@ const usual = stored("ride.usual", { vehicle: "car", payment: "cash", name: "" }
 
 function NearbyCars({ near }: { near: Position }): JSX.Element {
   const query = bare(near);
-  return <Cars cars={useResource(query, () => api.get("/v1/nearby-drivers", { query }), { everyMs: NEARBY_EVERY_MS, keep: true }).data?.drivers} />;
+  return (
+    <Cars
+      cars={
+        useResource(query, () => api.get("/v1/nearby-drivers", { query }), { everyMs: NEARBY_EVERY_MS, keep: true })
+          .data?.drivers
+      }
+    />
+  );
 }
 
 export function Booking(): JSX.Element {
@@ -51,7 +58,12 @@ export function Booking(): JSX.Element {
   const [isUnsure, setUnsure] = useState(false);
   const way = dropoff && pickupAt !== "" ? wayOf(stops) : undefined;
   const request = way ? { ...way, ...needs, pickup_at: pickupAt } : null;
-  const prices = useResource(request, () => loadPrices(request as NonNullable<typeof request>), { everyMs: REQUOTE_MS, delayMs: 150, isPaused: isUnsure && !!request, isFixed: true });
+  const prices = useResource(request, () => loadPrices(request as NonNullable<typeof request>), {
+    everyMs: REQUOTE_MS,
+    delayMs: 150,
+    isPaused: isUnsure && !!request,
+    isFixed: true,
+  });
   const price = prices.data?.find((each) => each.vehicle === vehicle) ?? prices.data?.[0];
   const ways = waysToPay(useWallet(city().id).data);
 
@@ -62,12 +74,11 @@ export function Booking(): JSX.Element {
     stops.pin(0, at);
     return true;
   };
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only on opening
   useEffect(() => {
-    const orCentre = (at?: Position): unknown => (at && startAt(at)) || (site.peek()?.demo && startAt(centreOf(city())));
+    const orCentre = (at?: Position): unknown =>
+      (at && startAt(at)) || (site.peek()?.demo && startAt(centreOf(city())));
     locateIfAllowed().then(orCentre, () => orCentre());
   }, []);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: another trip is another booking
   useEffect(() => setUnsure(false), [JSON.stringify(request)]);
 
   const book = async (form: Entries): Promise<void> => {
@@ -75,7 +86,14 @@ export function Booking(): JSX.Element {
     const [name, payment] = [form.text("name"), form.text("payment")];
     usual.value = { vehicle: price.vehicle, payment, name };
     const contact = name ? { name, phone: session.peek()?.phone ?? undefined } : undefined;
-    const body = { quote_id: price.quote.quote_id, ...payingOf(payment), ...addressesOf(stops), contact, note: form.optional("note"), start_code: form.flag("code") || undefined };
+    const body = {
+      quote_id: price.quote.quote_id,
+      ...payingOf(payment),
+      ...addressesOf(stops),
+      contact,
+      note: form.optional("note"),
+      start_code: form.flag("code") || undefined,
+    };
     subscribeToPush(true).catch(console.warn);
     setUnsure(true);
     try {
@@ -89,36 +107,81 @@ export function Booking(): JSX.Element {
 
   const soon = localTime(serverNowMs() + 3_600_000, city().timezone);
   const map = (
-    <MapView onClick={pinning === undefined && dropoff ? undefined : (at) => stops.pin(pinning ?? (pickup ? stops.all.length - 1 : 0), at)}>
+    <MapView
+      onClick={
+        pinning === undefined && dropoff
+          ? undefined
+          : (at) => stops.pin(pinning ?? (pickup ? stops.all.length - 1 : 0), at)
+      }
+    >
       <NearbyCars near={pickup ?? centreOf(city())} />
       <Plan stops={stops} vehicle={price?.vehicle ?? city().vehicles[0] ?? vehicle} />
       <div class="map-tools">
-        <Button icon={LocateFixed} title={t("book.locate|Pick me up where I am")} action={async () => {
-          if (!startAt(await locate())) throw new Failure("outside_service_area");
-        }} />
+        <Button
+          icon={LocateFixed}
+          title={t("book.locate")}
+          action={async () => {
+            if (!startAt(await locate())) throw new Failure("outside_service_area");
+          }}
+        />
       </div>
     </MapView>
   );
   return (
     <MapAndSheet map={map} isMapFirst={pinning !== undefined}>
-      <h2 class={dropoff ? "unseen" : undefined}>{t("book.title|Where to?")}</h2>
-      <Form look="primary large" onSubmit={book} submit={price && t("book.submit|Book: {vehicle} · {price}", { vehicle: label("vehicle", price.vehicle), price: quotedPrice(price.quote) })}>
+      <h2 class={dropoff ? "unseen" : undefined}>{t("book.title")}</h2>
+      <Form
+        look="primary large"
+        onSubmit={book}
+        submit={
+          price && t("book.submit", { vehicle: label("vehicle", price.vehicle), price: quotedPrice(price.quote) })
+        }
+      >
         <StopsEditor stops={stops} hasMap />
         <div class="stack" hidden={!pickup || !dropoff}>
-          {request && <Loaded from={prices}>{(all) => <Prices prices={all} chosen={price?.vehicle} onChoose={setVehicle} />}</Loaded>}
+          {request && (
+            <Loaded from={prices}>
+              {(all) => <Prices prices={all} chosen={price?.vehicle} onChoose={setVehicle} />}
+            </Loaded>
+          )}
           <div class="columns">
-            <Choice label={t("book.when|When")} options={[["now", t("book.now|Now")], ["later", t("book.later|Later")]]} onChoose={(when) => setPickupAt(when === "now" ? undefined : soon)} />
+            <Choice
+              label={t("book.when")}
+              options={[
+                ["now", t("book.now")],
+                ["later", t("book.later")],
+              ]}
+              onChoose={(when) => setPickupAt(when === "now" ? undefined : soon)}
+            />
             <Choice label={t("field.payment")} name="payment" options={ways} initial={usual.peek().payment} />
           </div>
-          {pickupAt !== undefined && <Field label={t("trip.time")} type="datetime-local" initial={pickupAt} required onText={setPickupAt} />}
+          {pickupAt !== undefined && (
+            <Field label={t("trip.time")} type="datetime-local" initial={pickupAt} required onText={setPickupAt} />
+          )}
           <details>
-            <summary>{t("book.more|Name, note and needs")}</summary>
+            <summary>{t("book.more")}</summary>
             <div class="stack">
-              <Field label={t("book.name|Your name, for the driver")} name="name" initial={usual.peek().name} autocomplete="given-name" maxLength={100} />
+              <Field
+                label={t("book.name")}
+                name="name"
+                initial={usual.peek().name}
+                autocomplete="given-name"
+                maxLength={100}
+              />
               <Field label={t("field.note")} name="note" maxLength={500} />
-              <Field label={t("field.seats")} type="number" min={1} max={60} initial={1} onText={(text) => setNeeds({ ...needs, seats: parseAmount(text, 0, ".") || 1 })} />
-              <Check label={t("attribute.wheelchair")} onCheck={(isNeeded) => setNeeds({ ...needs, attributes: isNeeded ? ["wheelchair"] : [] })} />
-              <Check label={t("book.code|Ask for a start code")} name="code" />
+              <Field
+                label={t("field.seats")}
+                type="number"
+                min={1}
+                max={60}
+                initial={1}
+                onText={(text) => setNeeds({ ...needs, seats: parseAmount(text, 0, ".") || 1 })}
+              />
+              <Check
+                label={t("attribute.wheelchair")}
+                onCheck={(isNeeded) => setNeeds({ ...needs, attributes: isNeeded ? ["wheelchair"] : [] })}
+              />
+              <Check label={t("book.code")} name="code" />
             </div>
           </details>
         </div>

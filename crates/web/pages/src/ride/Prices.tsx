@@ -12,7 +12,10 @@ export type Price = { vehicle: string; quote: Quote };
 
 /** A class that cannot make the trip is left out, unless none can. */
 export async function loadPrices(request: Omit<Schemas["QuoteRequest"], "vehicle">): Promise<Price[]> {
-  const asked = city().vehicles.map(async (vehicle) => ({ vehicle, quote: await api.post("/v1/fare-quotes", { body: { ...request, vehicle } }) }));
+  const asked = city().vehicles.map(async (vehicle) => ({
+    vehicle,
+    quote: await api.post("/v1/fare-quotes", { body: { ...request, vehicle } }),
+  }));
   const answers = await Promise.allSettled(asked);
   const prices = answers.flatMap((answer) => (answer.status === "fulfilled" ? [answer.value] : []));
   const failures = answers.flatMap((answer) => (answer.status === "rejected" ? [Failure.of(answer.reason)] : []));
@@ -21,7 +24,15 @@ export async function loadPrices(request: Omit<Schemas["QuoteRequest"], "vehicle
   return prices;
 }
 
-export function Prices({ prices, chosen, onChoose }: { prices: Price[]; chosen?: string; onChoose: (vehicle: string) => void }): JSX.Element {
+export function Prices({
+  prices,
+  chosen,
+  onChoose,
+}: {
+  prices: Price[];
+  chosen?: string;
+  onChoose: (vehicle: string) => void;
+}): JSX.Element {
   return (
     <fieldset class="prices">
       <legend class="unseen">{t("field.vehicle")}</legend>
@@ -31,8 +42,14 @@ export function Prices({ prices, chosen, onChoose }: { prices: Price[]; chosen?:
           <label key={vehicle}>
             <input type="radio" name="vehicle" checked={vehicle === chosen} onChange={() => onChoose(vehicle)} />
             <Icon aria-hidden="true" />
-            <span class="grow"><strong>{label("vehicle", vehicle)}</strong><small>{outlook(quote)}</small></span>
-            <span class="end"><strong>{quotedPrice(quote)}</strong>{quote.surge > 1 && <small>{t("book.surge|Busy ×{times}", { times: number(quote.surge) })}</small>}</span>
+            <span class="grow">
+              <strong>{label("vehicle", vehicle)}</strong>
+              <small>{outlook(quote)}</small>
+            </span>
+            <span class="end">
+              <strong>{quotedPrice(quote)}</strong>
+              {quote.surge > 1 && <small>{t("book.surge", { times: number(quote.surge) })}</small>}
+            </span>
           </label>
         );
       })}

@@ -6,6 +6,7 @@ import { city } from "../api/site";
 import type { Ride } from "../api/types";
 import { label, t } from "../i18n";
 import { MapView } from "../map/MapView";
+import { locateIfAllowed } from "../map/whereabouts";
 import { link } from "../shell/address";
 import { MapAndSheet } from "../shell/PhoneLayout";
 import { moment, money } from "../text/format";
@@ -25,7 +26,6 @@ import { Loaded, Notice } from "../ui/States";
 import { Facts } from "../ui/Table";
 import { PaymentNotice, TipButton } from "./Settle";
 import { useWallet, waysToPay } from "./wallet";
-import { locateIfAllowed } from "../map/whereabouts";
 
 /** The stream brings changes at once. This covers one that has silently died, and the fee that starts by the clock. */
 const REFRESH_MS = 8000;
@@ -33,8 +33,12 @@ const REFRESH_MS = 8000;
 function CancelButton({ ride }: { ride: Ride }): JSX.Element {
   const fee = ride.cancellation_fee;
   return (
-    <FormButton title={t("trip.cancel|Cancel ride")} look="danger" onSubmit={() => api.post("/v1/rides/{id}/cancel", { id: ride.ride_id, body: {} })}>
-      <p>{fee > 0 ? t("trip.cancelFee|Cancelling now costs {amount}.", { amount: money(fee, city(ride.city)) }) : t("trip.cancelFree|Cancelling now is free.")}</p>
+    <FormButton
+      title={t("trip.cancel")}
+      look="danger"
+      onSubmit={() => api.post("/v1/rides/{id}/cancel", { id: ride.ride_id, body: {} })}
+    >
+      <p>{fee > 0 ? t("trip.cancelFee", { amount: money(fee, city(ride.city)) }) : t("trip.cancelFree")}</p>
     </FormButton>
   );
 }
@@ -45,7 +49,10 @@ function Sheet({ ride, news }: { ride: Ride; news: News }): JSX.Element {
   const isAwaited = status === "ACCEPTED" || status === "ARRIVED";
   useEffect(() => {
     if (!isAwaited) return;
-    const tell = (): unknown => locateIfAllowed().then((body) => body && api.post("/v1/rides/{id}/location", { id, body })).catch(console.warn);
+    const tell = (): unknown =>
+      locateIfAllowed()
+        .then((body) => body && api.post("/v1/rides/{id}/location", { id, body }))
+        .catch(console.warn);
     const timer = setInterval(tell, REFRESH_MS);
     return () => clearInterval(timer);
   }, [id, isAwaited]);
@@ -53,19 +60,31 @@ function Sheet({ ride, news }: { ride: Ride; news: News }): JSX.Element {
     <>
       <Approach status={status} news={isRunning(ride) ? news : {}} />
       {ride.cancelled_by && <p class="muted">{label("detail", ride.cancelled_by)}</p>}
-      {ride.queued && <Notice>{t("trip.queued|Your driver is finishing a trip nearby.")}</Notice>}
+      {ride.queued && <Notice>{t("trip.queued")}</Notice>}
       <PaymentNotice ride={ride} wallet={wallet} />
-      {driver && <DriverCard name={driver.name} plate={driver.plate} detail={[label("vehicle", ride.vehicle), stars(driver.rating)].filter(Boolean).join(" · ")} />}
-      {isAwaited && ride.needs_start_code && <Notice><span>{t("trip.tellCode|Tell the driver this code")}</span> <strong class="code">{ride.start_code}</strong></Notice>}
+      {driver && (
+        <DriverCard
+          name={driver.name}
+          plate={driver.plate}
+          detail={[label("vehicle", ride.vehicle), stars(driver.rating)].filter(Boolean).join(" · ")}
+        />
+      )}
+      {isAwaited && ride.needs_start_code && (
+        <Notice>
+          <span>{t("trip.tellCode")}</span> <strong class="code">{ride.start_code}</strong>
+        </Notice>
+      )}
       {isRunning(ride) && <LastMessage ride={ride} me="rider" />}
       <Itinerary trip={ride} />
-      <Facts of={[
-        [t("trip.time"), ride.pickup_at && moment(ride.pickup_at, city(ride.city))],
-        [label("payment", ride.payment), priceOf(ride), "total"],
-        [t("entry.tip"), ride.tip && money(ride.tip, city(ride.city))],
-      ]} />
-      {status === "COMPLETED" && !ride.fare && <Notice>{t("fare.pending|The fare is being worked out.")}</Notice>}
-      {isFinished(ride) && <Rating ride={ride} question={t("rating.ride|How was your ride?")} given={ride.rating_by_rider} />}
+      <Facts
+        of={[
+          [t("trip.time"), ride.pickup_at && moment(ride.pickup_at, city(ride.city))],
+          [label("payment", ride.payment), priceOf(ride), "total"],
+          [t("entry.tip"), ride.tip && money(ride.tip, city(ride.city))],
+        ]}
+      />
+      {status === "COMPLETED" && !ride.fare && <Notice>{t("fare.pending")}</Notice>}
+      {isFinished(ride) && <Rating ride={ride} question={t("rating.ride")} given={ride.rating_by_rider} />}
       <div class="actions">
         {isRunning(ride) && <ContactButtons ride={ride} me="rider" />}
         {isActive(ride) && <ShareButton id={id} />}
@@ -73,7 +92,11 @@ function Sheet({ ride, news }: { ride: Ride; news: News }): JSX.Element {
         {isBeforeTrip(ride) && <CancelButton ride={ride} />}
         <TipButton ride={ride} />
         <ReceiptButton ride={ride} />
-        {!isActive(ride) && <a class="button primary" href={link("")}>{t("book.again|Book another ride")}</a>}
+        {!isActive(ride) && (
+          <a class="button primary" href={link("")}>
+            {t("book.again")}
+          </a>
+        )}
       </div>
     </>
   );

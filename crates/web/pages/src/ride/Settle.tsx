@@ -15,8 +15,12 @@ import { loadStripe, orThrow } from "./stripe";
 import { cardName, type Wallet } from "./wallet";
 
 async function confirmWithBank(id: string): Promise<void> {
-  const [{ client_secret }, { publishable_key }] = await Promise.all([api.get("/v1/rides/{id}/payment", { id }), api.post("/v1/rider/card-setups")]);
-  if (client_secret) orThrow(await (await loadStripe(publishable_key)).handleNextAction({ clientSecret: client_secret }));
+  const [{ client_secret }, { publishable_key }] = await Promise.all([
+    api.get("/v1/rides/{id}/payment", { id }),
+    api.post("/v1/rider/card-setups"),
+  ]);
+  if (client_secret)
+    orThrow(await (await loadStripe(publishable_key)).handleNextAction({ clientSecret: client_secret }));
 }
 
 /** Whatever the ride's payment needs from the rider. */
@@ -26,21 +30,37 @@ export function PaymentNotice({ ride, wallet }: { ride: Ride; wallet: Wallet | u
   if (ride.payment_status === "action_required") {
     return (
       <Notice tone="warn">
-        <span>{t("pay.bank|Your bank wants you to confirm this payment.")}</span>
-        <Button look="primary" action={() => confirmWithBank(id)}>{t("pay.confirm|Confirm")}</Button>
+        <span>{t("pay.bank")}</span>
+        <Button look="primary" action={() => confirmWithBank(id)}>
+          {t("pay.confirm")}
+        </Button>
       </Notice>
     );
   }
-  if (isActive(ride)) return ride.payment_status === "declined" ? <Notice tone="bad">{t("pay.declined|Your card was declined. Choose “Change trip” to pay another way.")}</Notice> : null;
+  if (isActive(ride))
+    return ride.payment_status === "declined" ? <Notice tone="bad">{t("pay.declined")}</Notice> : null;
   if (ride.owed === 0) return null;
   return (
     <Notice tone="warn">
-      <span>{t("pay.due|{amount} is still to pay.", { amount })}</span>
-      {wallet?.methods.includes("card") && (wallet.cards.length === 0 ? <a href={link("wallet")}>{t("wallet.add")}</a> : (
-        <FormButton title={t("pay.byCard|Pay by card")} look="primary" onSubmit={(form) => api.post("/v1/rides/{id}/payments", { id, body: { method: "card", card_id: form.text("card") } })}>
-          <Choice label={t("payment.card")} name="card" options={wallet.cards.map((card) => [card.card_id, cardName(card)])} />
-        </FormButton>
-      ))}
+      <span>{t("pay.due", { amount })}</span>
+      {wallet?.methods.includes("card") &&
+        (wallet.cards.length === 0 ? (
+          <a href={link("wallet")}>{t("wallet.add")}</a>
+        ) : (
+          <FormButton
+            title={t("pay.byCard")}
+            look="primary"
+            onSubmit={(form) =>
+              api.post("/v1/rides/{id}/payments", { id, body: { method: "card", card_id: form.text("card") } })
+            }
+          >
+            <Choice
+              label={t("payment.card")}
+              name="card"
+              options={wallet.cards.map((card) => [card.card_id, cardName(card)])}
+            />
+          </FormButton>
+        ))}
     </Notice>
   );
 }
@@ -48,8 +68,21 @@ export function PaymentNotice({ ride, wallet }: { ride: Ride; wallet: Wallet | u
 export function TipButton({ ride }: { ride: Ride }): JSX.Element | null {
   const place = city(ride.city);
   return isFinished(ride) && ride.fare && ride.tip === 0 && ride.payment !== "account" ? (
-    <FormButton title={t("pay.tip|Add a tip")} icon={HandCoins} onSubmit={(form) => api.post("/v1/rides/{id}/tip", { id: ride.ride_id, body: { amount: form.amount("amount", place) ?? 0 } })}>
-      <AmountField label={t("field.amount")} name="amount" place={place} hint={label("payment", ride.payment)} required takesFocus />
+    <FormButton
+      title={t("pay.tip")}
+      icon={HandCoins}
+      onSubmit={(form) =>
+        api.post("/v1/rides/{id}/tip", { id: ride.ride_id, body: { amount: form.amount("amount", place) ?? 0 } })
+      }
+    >
+      <AmountField
+        label={t("field.amount")}
+        name="amount"
+        place={place}
+        hint={label("payment", ride.payment)}
+        required
+        takesFocus
+      />
     </FormButton>
   ) : null;
 }

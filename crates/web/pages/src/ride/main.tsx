@@ -2,7 +2,7 @@ import { CarFront, History, Wallet } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { api } from "../api/client";
-import { useResource, usePages } from "../api/resource";
+import { usePages, useResource } from "../api/resource";
 import { t } from "../i18n";
 import { link, route } from "../shell/address";
 import { useBackground } from "../shell/background";
@@ -29,7 +29,11 @@ function Home(): JSX.Element {
 
 function Rides(): JSX.Element {
   const pages = usePages("rides", (cursor) => api.get("/v1/rider/rides", { query: { cursor } }));
-  return <Paper title={t("rides.title|Rides")}><RideList pages={pages} /></Paper>;
+  return (
+    <Paper title={t("rides.title")}>
+      <RideList pages={pages} />
+    </Paper>
+  );
 }
 
 function RiderPage(): JSX.Element {
@@ -41,10 +45,30 @@ function RiderPage(): JSX.Element {
         <CityChoice />
         <Preferences />
       </TopBar>
-      {section === "rides" ? id ? <RideView key={id} id={id} /> : <Rides /> : section === "wallet" ? <WalletView /> : <Home />}
-      <Tabs tabs={[{ path: "", title: t("book.tab|Book"), icon: CarFront }, { path: "rides", title: t("rides.title"), icon: History }, { path: "wallet", title: t("field.payment"), icon: Wallet }]} />
+      {section === "rides" ? (
+        id ? (
+          <RideView key={id} id={id} />
+        ) : (
+          <Rides />
+        )
+      ) : section === "wallet" ? (
+        <WalletView />
+      ) : (
+        <Home />
+      )}
+      <Tabs
+        tabs={[
+          { path: "", title: t("book.tab"), icon: CarFront },
+          { path: "rides", title: t("rides.title"), icon: History },
+          { path: "wallet", title: t("field.payment"), icon: Wallet },
+        ]}
+      />
     </>
   );
 }
 
-start(() => <SignedIn><RiderPage /></SignedIn>);
+start(() => (
+  <SignedIn>
+    <RiderPage />
+  </SignedIn>
+));

@@ -19,7 +19,15 @@ declare global {
 /** Stripe's script is fetched only when a card is about to be used, and must come from Stripe itself. */
 export async function loadStripe(publishableKey: string): Promise<Stripe> {
   if (!window.Stripe) {
-    await new Promise((done) => document.head.append(Object.assign(document.createElement("script"), { src: "https://js.stripe.com/v3/", onload: done, onerror: done })));
+    await new Promise((done) =>
+      document.head.append(
+        Object.assign(document.createElement("script"), {
+          src: "https://js.stripe.com/v3/",
+          onload: done,
+          onerror: done,
+        }),
+      ),
+    );
   }
   if (!window.Stripe) throw new Failure("provider_unavailable");
   return window.Stripe(publishableKey, { locale: language.value === "bn" ? "en" : language.value });

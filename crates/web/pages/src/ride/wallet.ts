@@ -22,7 +22,8 @@ export function cardName({ brand, last4 }: Schemas["Card"]): string {
 export function waysToPay(wallet: Wallet | undefined): Option<string>[] {
   return (wallet?.methods ?? ["cash"]).flatMap((method): Option<string>[] => {
     if (method === "card") return wallet?.cards.map((card) => [`card:${card.card_id}`, cardName(card)]) ?? [];
-    if (method === "account") return wallet?.accounts.map(({ account_id, name }) => [`account:${account_id}`, name]) ?? [];
+    if (method === "account")
+      return wallet?.accounts.map(({ account_id, name }) => [`account:${account_id}`, name]) ?? [];
     return [[method, label("payment", method)]];
   });
 }

@@ -28,7 +28,11 @@ function Trip({ trip }: { trip: Schemas["SharedTrip"] }): JSX.Element {
     <MapView>
       <TripPins trip={trip} />
       {news.sighting && <GlidingCar sighting={news.sighting} />}
-      <Frame points={[news.sighting, trip.status === "ON_TRIP" ? trip.dropoff : trip.pickup]} subject={trip.status} follows />
+      <Frame
+        points={[news.sighting, trip.status === "ON_TRIP" ? trip.dropoff : trip.pickup]}
+        subject={trip.status}
+        follows
+      />
     </MapView>
   );
   return (
@@ -36,7 +40,9 @@ function Trip({ trip }: { trip: Schemas["SharedTrip"] }): JSX.Element {
       <TopBar />
       <MapAndSheet map={map}>
         <Approach status={trip.status} news={news} />
-        {trip.driver_name && <DriverCard name={trip.driver_name} plate={trip.plate} detail={label("vehicle", trip.vehicle)} />}
+        {trip.driver_name && (
+          <DriverCard name={trip.driver_name} plate={trip.plate} detail={label("vehicle", trip.vehicle)} />
+        )}
         <LanguageChoice />
       </MapAndSheet>
     </>
@@ -46,7 +52,15 @@ function Trip({ trip }: { trip: Schemas["SharedTrip"] }): JSX.Element {
 function SharePage(): JSX.Element {
   const trip = useResource(token, () => api.get("/v1/shares/{token}", { token }), { everyMs: REFRESH_MS });
   if (trip.data) return <Trip trip={trip.data} />;
-  return <Gate>{trip.failure?.code === "not_found" ? <Empty icon={Flag}>{t("share.ended|This trip has ended, or the link is wrong.")}</Empty> : <Loaded from={trip}>{() => null}</Loaded>}</Gate>;
+  return (
+    <Gate>
+      {trip.failure?.code === "not_found" ? (
+        <Empty icon={Flag}>{t("share.ended")}</Empty>
+      ) : (
+        <Loaded from={trip}>{() => null}</Loaded>
+      )}
+    </Gate>
+  );
 }
 
 start(SharePage);

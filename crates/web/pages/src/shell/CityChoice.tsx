@@ -14,5 +14,13 @@ export function CityChoice({ ids = cities().map(({ id }) => id) }: { ids?: strin
     // Whatever was open belongs to the other city.
     go(route.value[1] ? "" : (route.value[0] ?? ""));
   };
-  return ids.length > 1 ? <Choice label={t("field.city|City")} hidesLabel options={ids.map((id) => [id, cityName(id)])} value={city().id} onChoose={choose} /> : null;
+  return ids.length > 1 ? (
+    <Choice
+      label={t("field.city")}
+      hidesLabel
+      options={ids.map((id) => [id, cityName(id)])}
+      value={city().id}
+      onChoose={choose}
+    />
+  ) : null;
 }

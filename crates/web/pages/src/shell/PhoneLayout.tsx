@@ -1,4 +1,3 @@
-import "../styles/phone.css";
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { site } from "../api/site";
@@ -9,7 +8,7 @@ export type Tab = { path: string; title: string; icon: LucideIcon };
 
 export function Tabs({ tabs, current = route.value[0] ?? "" }: { tabs: Tab[]; current?: string }): JSX.Element {
   return (
-    <nav class="tabs" aria-label={t("app.sections|Sections")}>
+    <nav class="tabs" aria-label={t("app.sections")}>
       {tabs.map(({ path, title, icon: Icon }) => (
         <a key={path} href={link(path)} aria-current={path === current ? "page" : undefined}>
           <Icon aria-hidden="true" />
@@ -31,11 +30,21 @@ export function TopBar({ children }: { children?: ComponentChildren }): JSX.Elem
 }
 
 /** A map with a sheet below it on a phone, and beside it on a wide screen. */
-export function MapAndSheet({ map, isMapFirst, children }: { map: ComponentChildren; isMapFirst?: boolean; children: ComponentChildren }): JSX.Element {
+export function MapAndSheet({
+  map,
+  isMapFirst,
+  children,
+}: {
+  map: ComponentChildren;
+  isMapFirst?: boolean;
+  children: ComponentChildren;
+}): JSX.Element {
   return (
     <main class={isMapFirst ? "map-and-sheet map-first" : "map-and-sheet"}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which must work from the keyboard */}
-      <div class="sheet stack" tabIndex={0}>{children}</div>
+      <div class="sheet stack" tabIndex={0}>
+        {children}
+      </div>
       {map}
     </main>
   );

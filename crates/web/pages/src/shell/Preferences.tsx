@@ -12,7 +12,7 @@ import { chosenTheme, THEMES } from "./theme";
 export function LanguageChoice(): JSX.Element {
   return (
     <Choice
-      label={t("settings.language|Language")}
+      label={t("settings.language")}
       options={Object.entries(LANGUAGES) as [Language, string][]}
       value={language.value}
       onChoose={(code) => chooseLanguage(code).catch(toastFailure)}
@@ -26,7 +26,9 @@ export function DemoLinks(): JSX.Element | null {
   return site.value?.demo ? (
     <div class="columns">
       {others.map(([name, href]) => (
-        <a key={name} class="button" href={href} target="_blank" rel="noreferrer">{label("demo", name)}</a>
+        <a key={name} class="button" href={href} target="_blank" rel="noreferrer">
+          {label("demo", name)}
+        </a>
       ))}
     </div>
   ) : null;
@@ -40,14 +42,16 @@ export function Preferences({ children, beforeSignOut }: Props): JSX.Element {
     await signOut();
   };
   return (
-    <DialogButton title={t("settings.title|Settings")} icon={Settings} isIconOnly>
+    <DialogButton title={t("settings.title")} icon={Settings} isIconOnly>
       {() => (
         <div class="stack">
-          <p class="muted">{t("settings.who|Signed in as {name}", { name: session.value?.name ?? session.value?.phone ?? session.value?.id ?? "" })}</p>
+          <p class="muted">
+            {t("settings.who", { name: session.value?.name ?? session.value?.phone ?? session.value?.id ?? "" })}
+          </p>
           <div class="columns">
             <LanguageChoice />
             <Choice
-              label={t("settings.theme|Appearance")}
+              label={t("settings.theme")}
               options={labelled("theme", THEMES)}
               value={chosenTheme.value}
               onChoose={(chosen) => {
@@ -57,7 +61,9 @@ export function Preferences({ children, beforeSignOut }: Props): JSX.Element {
           </div>
           {children}
           <DemoLinks />
-          <Button icon={LogOut} action={leave}>{t("settings.signOut|Sign out")}</Button>
+          <Button icon={LogOut} action={leave}>
+            {t("settings.signOut")}
+          </Button>
         </div>
       )}
     </DialogButton>

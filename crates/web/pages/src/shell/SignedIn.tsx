@@ -24,21 +24,41 @@ function PhoneSignIn(): JSX.Element {
   };
   if (!sent) {
     return (
-      <Form key="phone" submit={t("signIn.send|Text me a code")} onSubmit={(form) => ask(latinDigits(form.text("phone")))}>
-        <Field label={t("field.phone|Phone number")} hint={t("signIn.phoneHint|With the country code, starting with +")} name="phone" type="tel" autocomplete="tel" required />
+      <Form key="phone" submit={t("signIn.send")} onSubmit={(form) => ask(latinDigits(form.text("phone")))}>
+        <Field
+          label={t("field.phone")}
+          hint={t("signIn.phoneHint")}
+          name="phone"
+          type="tel"
+          autocomplete="tel"
+          required
+        />
       </Form>
     );
   }
   return (
     <>
-      <Form key="code" submit={t("signIn.enter|Sign in")} onSubmit={(form) => signIn({ phone: sent.phone, code: latinDigits(form.text("code")) })}>
-        <Field label={t("signIn.code|The code sent to {phone}", { phone: sent.phone })} name="code" inputMode="numeric" autocomplete="one-time-code" required takesFocus />
+      <Form
+        key="code"
+        submit={t("signIn.enter")}
+        onSubmit={(form) => signIn({ phone: sent.phone, code: latinDigits(form.text("code")) })}
+      >
+        <Field
+          label={t("signIn.code", { phone: sent.phone })}
+          name="code"
+          inputMode="numeric"
+          autocomplete="one-time-code"
+          required
+          takesFocus
+        />
       </Form>
       <div class="columns">
         <Button look="quiet" disabled={waitS > 0} action={() => ask(sent.phone)}>
-          {waitS > 0 ? t("signIn.resendIn|Send again in {time}", { time: duration(waitS) }) : t("signIn.resend|Send again")}
+          {waitS > 0 ? t("signIn.resendIn", { time: duration(waitS) }) : t("signIn.resend")}
         </Button>
-        <Button look="quiet" onClick={() => setSent(undefined)}>{t("signIn.otherNumber|Another number")}</Button>
+        <Button look="quiet" onClick={() => setSent(undefined)}>
+          {t("signIn.otherNumber")}
+        </Button>
       </div>
     </>
   );
@@ -51,11 +71,11 @@ function Invited({ code }: { code: string }): JSX.Element {
   };
   return (
     <Form
-      submit={t("signIn.accept|Accept the invitation")}
+      submit={t("signIn.accept")}
       onSubmit={() => signIn({ invitation: code }).then(dismiss)}
-      extra={session.value && <Button onClick={dismiss}>{t("action.back|Back")}</Button>}
+      extra={session.value && <Button onClick={dismiss}>{t("action.back")}</Button>}
     >
-      <p>{t("signIn.invited|This link signs you in on this device. It works once.")}</p>
+      <p>{t("signIn.invited")}</p>
     </Form>
   );
 }
@@ -65,18 +85,31 @@ function Entrance(): JSX.Element {
     const role = page === "ride" ? "rider" : page === "drive" ? "driver" : "admin";
     return (
       <>
-        <p>{t("signIn.demo|This is a demo. Its drivers and riders are simulated, and nothing is kept.")}</p>
-        <Button look="primary" action={() => signIn({ demo: role })}>{label("demo", page)}</Button>
+        <p>{t("signIn.demo")}</p>
+        <Button look="primary" action={() => signIn({ demo: role })}>
+          {label("demo", page)}
+        </Button>
         <DemoLinks />
       </>
     );
   }
-  if (page === "console") return <p>{t("signIn.staff|Open your invitation link on this device. An admin can make one, or run “pothik invite” on the server.")}</p>;
-  if (page === "drive") return <p>{t("signIn.driver|Ask the office for your invitation, and open its link or scan its QR code with this phone.")}</p>;
-  return site.value?.sms ? <PhoneSignIn /> : <Notice tone="warn">{t("signIn.noSms|Signing in by text message is not set up yet. Please ring the office to book.")}</Notice>;
+  if (page === "console") return <p>{t("signIn.staff")}</p>;
+  if (page === "drive") return <p>{t("signIn.driver")}</p>;
+  return site.value?.sms ? <PhoneSignIn /> : <Notice tone="warn">{t("signIn.noSms")}</Notice>;
 }
 
 export function SignedIn({ children }: { children: ComponentChildren }): JSX.Element {
-  if (invitation.value) return <Gate><Invited code={invitation.value} /></Gate>;
-  return session.value ? <Fragment key={session.value.sign_in_id}>{children}</Fragment> : <Gate><Entrance /></Gate>;
+  if (invitation.value)
+    return (
+      <Gate>
+        <Invited code={invitation.value} />
+      </Gate>
+    );
+  return session.value ? (
+    <Fragment key={session.value.sign_in_id}>{children}</Fragment>
+  ) : (
+    <Gate>
+      <Entrance />
+    </Gate>
+  );
 }

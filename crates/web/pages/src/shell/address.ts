@@ -12,7 +12,10 @@ function read(): void {
     history.replaceState(null, "", location.pathname);
   }
   // Unlike `decodeURIComponent`, this takes a stray percent sign as it is.
-  route.value = location.hash.split("/").slice(1).map((part) => new URLSearchParams(`part=${part}`).get("part") ?? "");
+  route.value = location.hash
+    .split("/")
+    .slice(1)
+    .map((part) => new URLSearchParams(`part=${part}`).get("part") ?? "");
 }
 read();
 addEventListener("hashchange", read);

@@ -3,7 +3,8 @@ import { api } from "../api/client";
 import { page } from "../api/session";
 import { isKnown, language, t } from "../i18n";
 
-const ALERT_KINDS = "offer assigned queued unassigned cancelled message_sent arrived no_driver payment_action_required payment_declined reserved unreserved edited";
+const ALERT_KINDS =
+  "offer assigned queued unassigned cancelled message_sent arrived no_driver payment_action_required payment_declined reserved unreserved edited";
 
 /** The service worker lets the page reload offline, and shows push messages. Browsers give one only over HTTPS. */
 async function startWorker(): Promise<void> {
@@ -32,9 +33,14 @@ export async function subscribeToPush(mayAsk: boolean): Promise<void> {
 const SETTLED_MS = 4000;
 
 export function useBackground(): void {
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the alerts are in the reader's language
   useEffect(() => {
-    const timer = setTimeout(() => startWorker().then(() => subscribeToPush(false)).catch(console.warn), SETTLED_MS);
+    const timer = setTimeout(
+      () =>
+        startWorker()
+          .then(() => subscribeToPush(false))
+          .catch(console.warn),
+      SETTLED_MS,
+    );
     return () => clearTimeout(timer);
   }, [language.value]);
 }

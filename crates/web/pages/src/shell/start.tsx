@@ -2,6 +2,8 @@ import "../styles/base.css";
 import "../styles/controls.css";
 import "../styles/parts.css";
 import "../styles/map.css";
+import "../styles/trip.css";
+import "../styles/frame.css";
 import "./theme";
 import { type ComponentType, type JSX, render } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
@@ -27,15 +29,23 @@ function Root({ Page }: { Page: ComponentType }): JSX.Element {
   if (crash) {
     return (
       <Gate>
-        <Notice tone="bad">{t("app.crashed|This page has stopped working. No ride is affected.")}</Notice>
-        <Button look="primary" onClick={() => location.reload()}>{t("app.reload|Reload")}</Button>
+        <Notice tone="bad">{t("app.crashed")}</Notice>
+        <Button look="primary" onClick={() => location.reload()}>
+          {t("app.reload")}
+        </Button>
       </Gate>
     );
   }
   return (
     <>
-      <div role="status">{!isOnline.value && <p class="offline-bar">{t("app.offline|No connection. Trying again…")}</p>}</div>
-      {site.value ? <Page /> : <Gate><Loaded from={loading}>{() => null}</Loaded></Gate>}
+      <div role="status">{!isOnline.value && <p class="offline-bar">{t("app.offline")}</p>}</div>
+      {site.value ? (
+        <Page />
+      ) : (
+        <Gate>
+          <Loaded from={loading}>{() => null}</Loaded>
+        </Gate>
+      )}
       <Toasts />
     </>
   );

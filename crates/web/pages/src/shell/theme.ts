@@ -10,7 +10,9 @@ darkQuery.addEventListener("change", ({ matches }) => {
   prefersDark.value = matches;
 });
 
-export const theme = computed(() => (chosenTheme.value !== "auto" ? chosenTheme.value : prefersDark.value ? "dark" : "light"));
+export const theme = computed(() =>
+  chosenTheme.value !== "auto" ? chosenTheme.value : prefersDark.value ? "dark" : "light",
+);
 
 effect(() => {
   document.documentElement.dataset.theme = theme.value;

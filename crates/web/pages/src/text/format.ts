@@ -41,7 +41,9 @@ export function money(minorUnits: number, place: City = city()): string {
 }
 
 export function decimalMark(): string {
-  return formatter(city().locale ?? language.value, { numberingSystem: "latn" }).format(1.5).charAt(1);
+  return formatter(city().locale ?? language.value, { numberingSystem: "latn" })
+    .format(1.5)
+    .charAt(1);
 }
 
 /** Plain decimal text as it would be typed here. */
@@ -96,7 +98,11 @@ export function today(place: City = city()): string {
 export function moment(at: string, place: City = city()): string {
   const date = localTime(Date.parse(at), place.timezone);
   const year = date.startsWith(today(place).slice(0, 4)) ? undefined : "numeric";
-  return clock(at, date.startsWith(today(place)) ? {} : { weekday: "short", day: "numeric", month: "short", year }, place);
+  return clock(
+    at,
+    date.startsWith(today(place)) ? {} : { weekday: "short", day: "numeric", month: "short", year },
+    place,
+  );
 }
 
 export function fullDate(at: string, place: City = city()): string {
@@ -104,7 +110,7 @@ export function fullDate(at: string, place: City = city()): string {
 }
 
 export function address(text: string | null | undefined, at: Position | null | undefined): string {
-  return text || (at ? `${at.lat.toFixed(4)}, ${at.lon.toFixed(4)}` : t("trip.open|Destination open"));
+  return text || (at ? `${at.lat.toFixed(4)}, ${at.lon.toFixed(4)}` : t("trip.open"));
 }
 
 export function failureText({ code, message }: Failure): string {

@@ -24,15 +24,25 @@ export function Approach({ status, news: { sighting, etaS } }: { status: Ride["s
         {isMoving && etaS != null && <strong class="eta">{minutes(etaS)}</strong>}
       </div>
       {status === "MATCHING" && <div class="searching" />}
-      {ageS > STALE_AFTER_S && <p class="notice warn">{t("trip.lastSeen|Last seen {time} ago", { time: duration(ageS) })}</p>}
+      {ageS > STALE_AFTER_S && <p class="notice warn">{t("trip.lastSeen", { time: duration(ageS) })}</p>}
     </>
   );
 }
 
-export function DriverCard({ name, plate, detail }: { name: string; plate?: string | null; detail: string }): JSX.Element {
+export function DriverCard({
+  name,
+  plate,
+  detail,
+}: {
+  name: string;
+  plate?: string | null;
+  detail: string;
+}): JSX.Element {
   return (
     <div class="person">
-      <span class="avatar" aria-hidden="true">{[...name][0]}</span>
+      <span class="avatar" aria-hidden="true">
+        {[...name][0]}
+      </span>
       <div>
         <strong>{name}</strong>
         <p class="muted">{detail}</p>

@@ -15,21 +15,31 @@ import { toast } from "../ui/Toasts";
 type Props = { ride: Ride; me: "rider" | "driver" };
 
 function Messages({ ride, me }: Props): JSX.Element {
-  const send = (text: string): Promise<unknown> => api.post("/v1/rides/{id}/messages", { id: ride.ride_id, body: { text } });
-  const ready = me === "rider" ? [t("chat.coming|I am coming out"), t("chat.where|Where are you?")] : [t("chat.here|I am here"), t("chat.traffic|I am held up in traffic")];
+  const send = (text: string): Promise<unknown> =>
+    api.post("/v1/rides/{id}/messages", { id: ride.ride_id, body: { text } });
+  const ready = me === "rider" ? [t("chat.coming"), t("chat.where")] : [t("chat.here"), t("chat.traffic")];
   return (
     <div class="stack">
       <div class="chat" role="log">
-        {ride.messages.length === 0 && <Empty icon={MessageSquare}>{t("chat.none|No messages yet.")}</Empty>}
+        {ride.messages.length === 0 && <Empty icon={MessageSquare}>{t("chat.none")}</Empty>}
         {ride.messages.map(({ sequence, from, text, at }) => (
           <p key={sequence} class={from === me ? "mine" : undefined}>
-            {text} <small>{label("role", from)} · {clock(at, {}, city(ride.city))}</small>
+            {text}{" "}
+            <small>
+              {label("role", from)} · {clock(at, {}, city(ride.city))}
+            </small>
           </p>
         ))}
       </div>
-      <div class="row wrap">{ready.map((text) => <Button key={text} size="small" action={() => send(text)}>{text}</Button>)}</div>
-      <Form submit={t("chat.send|Send")} onSubmit={(form) => send(form.text("text")).then(() => form.element.reset())}>
-        <Field label={t("chat.message|Message")} name="text" maxLength={500} required />
+      <div class="row wrap">
+        {ready.map((text) => (
+          <Button key={text} size="small" action={() => send(text)}>
+            {text}
+          </Button>
+        ))}
+      </div>
+      <Form submit={t("chat.send")} onSubmit={(form) => send(form.text("text")).then(() => form.element.reset())}>
+        <Field label={t("chat.message")} name="text" maxLength={500} required />
       </Form>
     </div>
   );
@@ -38,22 +48,32 @@ function Messages({ ride, me }: Props): JSX.Element {
 /** The other person's last word, until it is answered. */
 export function LastMessage({ ride, me }: Props): JSX.Element {
   const last = ride.messages.at(-1);
-  return <div class="chat" role="status">{last && last.from !== me && <p>{last.text}</p>}</div>;
+  return (
+    <div class="chat" role="status">
+      {last && last.from !== me && <p>{last.text}</p>}
+    </div>
+  );
 }
 
 export function CallButton({ ride }: Pick<Props, "ride">): JSX.Element | null {
   const call = async (): Promise<void> => {
     const { dial } = await api.post("/v1/rides/{id}/call", { id: ride.ride_id });
     if (dial) location.href = `tel:${dial}`;
-    else toast(t("chat.ringing|Your phone will ring in a moment."));
+    else toast(t("chat.ringing"));
   };
-  return site.value?.calls ? <Button icon={Phone} action={call}>{t("chat.call|Call")}</Button> : null;
+  return site.value?.calls ? (
+    <Button icon={Phone} action={call}>
+      {t("chat.call")}
+    </Button>
+  ) : null;
 }
 
 export function ContactButtons(props: Props): JSX.Element {
   return (
     <>
-      <DialogButton title={t("chat.title|Messages")} icon={MessageSquare}>{() => <Messages {...props} />}</DialogButton>
+      <DialogButton title={t("chat.title")} icon={MessageSquare}>
+        {() => <Messages {...props} />}
+      </DialogButton>
       <CallButton ride={props.ride} />
     </>
   );

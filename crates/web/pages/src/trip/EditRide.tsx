@@ -26,14 +26,31 @@ type Props = { ride: Ride; ways: Option<string>[] };
 
 /** Only what differs is sent, so that what somebody else changed meanwhile stays. */
 function differences(before: Edit, after: Edit): Edit {
-  const isChanged = ([key, value]: [string, unknown]): boolean => value !== undefined && JSON.stringify(value) !== JSON.stringify(before[key as keyof Edit]);
+  const isChanged = ([key, value]: [string, unknown]): boolean =>
+    value !== undefined && JSON.stringify(value) !== JSON.stringify(before[key as keyof Edit]);
   return Object.fromEntries(Object.entries(after).filter(isChanged));
 }
 
 function editable(ride: Ride): Edit {
-  const { pickup, via, vehicle, seats, attributes, dropoff, note, contact, pickup_at, pickup_address, dropoff_address } = ride;
+  const {
+    pickup,
+    via,
+    vehicle,
+    seats,
+    attributes,
+    dropoff,
+    note,
+    contact,
+    pickup_at,
+    pickup_address,
+    dropoff_address,
+  } = ride;
   return {
-    pickup, via, vehicle, seats, attributes,
+    pickup,
+    via,
+    vehicle,
+    seats,
+    attributes,
     dropoff: dropoff ?? undefined,
     note: note ?? "",
     pickup_address: pickup_address ?? "",
@@ -51,59 +68,95 @@ function EditForm({ ride, ways, onDone }: Props & { onDone: () => void }): JSX.E
   const [isStaff, isDriver] = [page === "console", page === "drive"];
   const isFree = ride.status === "REQUESTED" || (isStaff && ride.stops_reached === 0);
   const priced = differences(before, { ...wayOf(stops), ...more });
-  const send = (body: Edit): Promise<Ride> => api.post("/v1/rides/{id}/edit", { id: ride.ride_id, body: { ...body, version: isStaff ? ride.version : undefined } });
-  const preview = useResource(Object.keys(priced).length > 0 ? priced : null, () => send({ ...priced, preview: true }), { delayMs: 300, isFixed: true });
+  const send = (body: Edit): Promise<Ride> =>
+    api.post("/v1/rides/{id}/edit", {
+      id: ride.ride_id,
+      body: { ...body, version: isStaff ? ride.version : undefined },
+    });
+  const preview = useResource(
+    Object.keys(priced).length > 0 ? priced : null,
+    () => send({ ...priced, preview: true }),
+    { delayMs: 300, isFixed: true },
+  );
 
   const save = async (form: Entries): Promise<void> => {
     if (JSON.stringify(editable(ride)) !== JSON.stringify(before)) throw new Failure("version_conflict");
     const name = form.optional("name");
-    const details = isDriver ? {} : differences(before, {
-      note: form.text("note"),
-      pickup_address: stops.pickup?.name ?? "",
-      dropoff_address: stops.dropoff?.name ?? "",
-      seats: form.whole("seats"),
-      attributes: form.list("attributes"),
-      contact: name ? { name, phone: latinDigits(form.text("phone")) || undefined } : undefined,
-      waive_start_code: form.flag("waive") || undefined,
-    });
+    const details = isDriver
+      ? {}
+      : differences(before, {
+          note: form.text("note"),
+          pickup_address: stops.pickup?.name ?? "",
+          dropoff_address: stops.dropoff?.name ?? "",
+          seats: form.whole("seats"),
+          attributes: form.list("attributes"),
+          contact: name ? { name, phone: latinDigits(form.text("phone")) || undefined } : undefined,
+          waive_start_code: form.flag("waive") || undefined,
+        });
     const paying = form.text("payment") === choiceOf(opened) ? {} : payingOf(form.text("payment"));
     const newAddress = priced.dropoff && { dropoff_address: stops.dropoff?.name ?? "" };
     await send({ ...priced, ...details, ...paying, ...newAddress });
     onDone();
   };
 
-  const current: Option<string>[] = ways.some(([way]) => way === choiceOf(opened)) ? [] : [[choiceOf(opened), label("payment", opened.payment)]];
+  const current: Option<string>[] = ways.some(([way]) => way === choiceOf(opened))
+    ? []
+    : [[choiceOf(opened), label("payment", opened.payment)]];
   return (
-    <Form submit={t("action.save|Save")} onSubmit={save}>
-      {(!isDriver || ride.pricing !== "upfront") && <StopsEditor stops={stops} mayBeOpen={!opened.dropoff} fixed={isFree ? 0 : Math.max(1, ride.stops_reached)} />}
+    <Form submit={t("action.save")} onSubmit={save}>
+      {(!isDriver || ride.pricing !== "upfront") && (
+        <StopsEditor stops={stops} mayBeOpen={!opened.dropoff} fixed={isFree ? 0 : Math.max(1, ride.stops_reached)} />
+      )}
       {isFree && (
         <div class="columns">
-          <Choice label={t("field.vehicle|Vehicle")} options={labelled("vehicle", city(ride.city).vehicles)} initial={opened.vehicle} onChoose={(vehicle) => setMore({ ...more, vehicle })} />
-          <Field label={t("trip.time|Pickup time")} type="datetime-local" initial={before.pickup_at} required={!!before.pickup_at} onText={(text) => setMore({ ...more, pickup_at: text || undefined })} />
+          <Choice
+            label={t("field.vehicle")}
+            options={labelled("vehicle", city(ride.city).vehicles)}
+            initial={opened.vehicle}
+            onChoose={(vehicle) => setMore({ ...more, vehicle })}
+          />
+          <Field
+            label={t("trip.time")}
+            type="datetime-local"
+            initial={before.pickup_at}
+            required={!!before.pickup_at}
+            onText={(text) => setMore({ ...more, pickup_at: text || undefined })}
+          />
         </div>
       )}
       <Choice label={t("field.payment")} name="payment" options={[...current, ...ways]} initial={choiceOf(opened)} />
       {isStaff && (
         <div class="columns">
-          <Field label={t("field.name|Name")} name="name" initial={opened.contact?.name} required={!!opened.contact} />
+          <Field label={t("field.name")} name="name" initial={opened.contact?.name} required={!!opened.contact} />
           <Field label={t("field.phone")} name="phone" type="tel" initial={opened.contact?.phone} />
         </div>
       )}
       {!isDriver && (
         <>
-          <Field label={t("field.note|Note to the driver")} name="note" initial={opened.note} maxLength={500} />
+          <Field label={t("field.note")} name="note" initial={opened.note} maxLength={500} />
           <div class="columns">
-            <Field label={t("field.seats|Seats")} name="seats" inputMode="numeric" initial={opened.seats} />
-            <Field label={t("field.attributes|Special needs")} name="attributes" placeholder="wheelchair" initial={opened.attributes.join(", ")} />
+            <Field label={t("field.seats")} name="seats" inputMode="numeric" initial={opened.seats} />
+            <Field
+              label={t("field.attributes")}
+              name="attributes"
+              placeholder="wheelchair"
+              initial={opened.attributes.join(", ")}
+            />
           </div>
-          {ride.needs_start_code && <Check label={t("trip.waive|Let the trip start without the code")} name="waive" />}
+          {ride.needs_start_code && <Check label={t("trip.waive")} name="waive" />}
         </>
       )}
-      {Object.keys(priced).length > 0 && <Loaded from={preview}>{(changed) => <Facts of={[[t("trip.newPrice|New price"), priceOf(changed), "total"]]} />}</Loaded>}
+      {Object.keys(priced).length > 0 && (
+        <Loaded from={preview}>{(changed) => <Facts of={[[t("trip.newPrice"), priceOf(changed), "total"]]} />}</Loaded>
+      )}
     </Form>
   );
 }
 
 export function EditButton(props: Props): JSX.Element {
-  return <DialogButton title={t("trip.edit|Change trip")} icon={Pencil}>{(close) => <EditForm {...props} onDone={close} />}</DialogButton>;
+  return (
+    <DialogButton title={t("trip.edit")} icon={Pencil}>
+      {(close) => <EditForm {...props} onDone={close} />}
+    </DialogButton>
+  );
 }

@@ -7,8 +7,11 @@ import { Facts } from "../ui/Table";
 import { isActive } from "./status";
 
 export function FareLines({ fare, place }: { fare: Schemas["Fare"]; place: City }): JSX.Element {
-  const lines = fare.lines.map((line): [string, string] => [label("line", line.kind) + (line.label ? ` (${line.label})` : ""), money(line.amount, place)]);
-  return <Facts of={[...lines, [t("fare.total|Total"), money(fare.total, place), "total"]]} />;
+  const lines = fare.lines.map((line): [string, string] => [
+    label("line", line.kind) + (line.label ? ` (${line.label})` : ""),
+    money(line.amount, place),
+  ]);
+  return <Facts of={[...lines, [t("fare.total"), money(fare.total, place), "total"]]} />;
 }
 
 export function quotedPrice({ fare_min, fare_max, city: id }: Quote): string {
@@ -20,14 +23,15 @@ export function quotedPrice({ fare_min, fare_max, city: id }: Quote): string {
 export function priceOf(ride: Ride): string {
   if (ride.fare) return money(ride.fare.total, city(ride.city));
   if (!isActive(ride)) return "";
-  if (!ride.dropoff) return t("fare.byMeter|By the meter");
+  if (!ride.dropoff) return t("fare.byMeter");
   return (ride.pricing === "upfront" ? "" : "≈ ") + money(ride.quoted_fare.total, city(ride.city));
 }
 
 export function outlook({ pickup_at, pickup_eta_s, backlog_wait_s, duration_s }: Quote): string {
-  const trip = duration_s ? t("book.tripTime|{time} trip", { time: minutes(duration_s) }) : "";
+  const trip = duration_s ? t("book.tripTime", { time: minutes(duration_s) }) : "";
   if (pickup_at) return trip;
-  if (backlog_wait_s) return t("book.backlog|Busy: about {time} to find a car", { time: minutes(backlog_wait_s) });
-  return [pickup_eta_s == null ? t("book.noCar|No car near now") : t("book.away|{time} away", { time: minutes(pickup_eta_s) }), trip].filter(Boolean).join(" · ");
+  if (backlog_wait_s) return t("book.backlog", { time: minutes(backlog_wait_s) });
+  return [pickup_eta_s == null ? t("book.noCar") : t("book.away", { time: minutes(pickup_eta_s) }), trip]
+    .filter(Boolean)
+    .join(" · ");
 }
-

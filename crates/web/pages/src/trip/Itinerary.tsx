@@ -12,8 +12,15 @@ export function Address({ text, at }: { text?: string | null; at: Position | nul
 export function Itinerary({ trip, isBrief }: { trip: Trip; isBrief?: boolean }): JSX.Element {
   return (
     <ol class={isBrief ? "itinerary brief" : "itinerary"}>
-      <li><Address text={trip.pickup_address} at={trip.pickup} /></li>
-      {!isBrief && trip.via.map((at) => <li key={`${at.lat},${at.lon}`}><Address at={at} /></li>)}
+      <li>
+        <Address text={trip.pickup_address} at={trip.pickup} />
+      </li>
+      {!isBrief &&
+        trip.via.map((at) => (
+          <li key={`${at.lat},${at.lon}`}>
+            <Address at={at} />
+          </li>
+        ))}
       <li>
         <Address text={trip.dropoff_address} at={trip.dropoff} />
         {isBrief && trip.via.length > 0 && ` (+${number(trip.via.length)})`}
@@ -24,10 +31,21 @@ export function Itinerary({ trip, isBrief }: { trip: Trip; isBrief?: boolean }):
 
 /** What the vehicle must offer, if more than one seat. */
 export function needsOf({ seats, attributes }: Trip): string {
-  return [...(seats > 1 ? [t("trip.seats|Seats: {count}", { count: number(seats) })] : []), ...attributes.map((each) => label("attribute", each))].join(" · ");
+  return [
+    ...(seats > 1 ? [t("trip.seats", { count: number(seats) })] : []),
+    ...attributes.map((each) => label("attribute", each)),
+  ].join(" · ");
 }
 
-const TONES: Partial<Record<Ride["status"], Tone>> = { MATCHING: "warn", ACCEPTED: "info", ARRIVED: "info", ON_TRIP: "info", COMPLETED: "good", PAID: "good", NO_DRIVER: "bad" };
+const TONES: Partial<Record<Ride["status"], Tone>> = {
+  MATCHING: "warn",
+  ACCEPTED: "info",
+  ARRIVED: "info",
+  ON_TRIP: "info",
+  COMPLETED: "good",
+  PAID: "good",
+  NO_DRIVER: "bad",
+};
 
 export function Status({ of: { status } }: { of: Pick<Ride, "status"> }): JSX.Element {
   return <Badge tone={TONES[status]}>{label("status", status)}</Badge>;

@@ -39,7 +39,7 @@ export function PlaceSearch({ label, value, near, isRequired, isFixed, onChoose 
     if (value) setTyped("");
   }, [value]);
   // Text that names no place must not pass for an open destination.
-  const complaint = query ? t("place.choose|Choose a place from the list, or on the map.") : "";
+  const complaint = query ? t("place.choose") : "";
   useLayoutEffect(() => input.current?.setCustomValidity(complaint), [complaint]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -67,7 +67,7 @@ export function PlaceSearch({ label, value, near, isRequired, isFixed, onChoose 
         maxLength={100}
         required={isRequired}
         readOnly={isFixed}
-        placeholder={t("place.hint|Street, address or place")}
+        placeholder={t("place.hint")}
         aria-autocomplete="list"
         aria-expanded={isOpen && found.length > 0}
         aria-controls={`${id}-list`}
@@ -86,13 +86,22 @@ export function PlaceSearch({ label, value, near, isRequired, isFixed, onChoose 
       <div id={`${id}-list`} role="listbox" aria-label={label} hidden={!isOpen || found.length === 0}>
         {found.map(({ title, detail, lat, lon }, index) => (
           // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the focus and the keys stay with the input
-          <div key={`${title}${lat}${lon}`} id={`${id}-${index}`} role="option" aria-selected={index === marked} onMouseDown={(event) => event.preventDefault()} onClick={() => choose(index)}>
+          <div
+            key={`${title}${lat}${lon}`}
+            id={`${id}-${index}`}
+            role="option"
+            aria-selected={index === marked}
+            onMouseDown={(event) => event.preventDefault()}
+            onClick={() => choose(index)}
+          >
             <strong>{title}</strong> <small>{detail}</small>
           </div>
         ))}
       </div>
       <small role="status">
-        {query && !results.isLoading && (results.failure ? failureText(results.failure) : found.length === 0 && t("place.none|Nothing found. Try other words, or choose on the map."))}
+        {query &&
+          !results.isLoading &&
+          (results.failure ? failureText(results.failure) : found.length === 0 && t("place.none"))}
       </small>
     </div>
   );

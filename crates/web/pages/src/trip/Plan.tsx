@@ -19,11 +19,20 @@ export function Plan({ stops, vehicle }: { stops: Stops; vehicle: string }): JSX
       <Route shape={way?.shape} />
       <TripPins trip={stops} />
       {pinning === undefined ? (
-        <Frame points={[...points, ...(way?.shape ?? [])]} subject={[points.map(({ lat, lon }) => [lat, lon]), !way]} maxZoom={15.5} />
+        <Frame
+          points={[...points, ...(way?.shape ?? [])]}
+          subject={[points.map(({ lat, lon }) => [lat, lon]), !way]}
+          maxZoom={15.5}
+        />
       ) : (
         <div class="map-prompt">
           <div class="crosshair" />
-          <Button look="primary" onClick={() => stops.pin(pinning, { lat: map.getCenter().lat, lon: map.getCenter().wrap().lng })}>{t("trip.usePoint|Use this point")}</Button>
+          <Button
+            look="primary"
+            onClick={() => stops.pin(pinning, { lat: map.getCenter().lat, lon: map.getCenter().wrap().lng })}
+          >
+            {t("trip.usePoint")}
+          </Button>
         </div>
       )}
     </>

@@ -16,19 +16,37 @@ type Props = { ride: Ride; question: string; given: Schemas["Rating"] | null | u
 
 export function Rating({ ride, question, given }: Props): JSX.Element {
   const [chosen, setChosen] = useState(0);
-  if (given) return <p class="muted" role="status">{t("rating.given|You gave {stars}. Thank you.", { stars: stars(given.stars) })}</p>;
+  if (given)
+    return (
+      <p class="muted" role="status">
+        {t("rating.given", { stars: stars(given.stars) })}
+      </p>
+    );
   return (
-    <Form submit={chosen ? t("rating.send|Send rating") : undefined} onSubmit={(form) => api.post("/v1/rides/{id}/rating", { id: ride.ride_id, body: { stars: chosen, comment: form.optional("comment") } })}>
+    <Form
+      submit={chosen ? t("rating.send") : undefined}
+      onSubmit={(form) =>
+        api.post("/v1/rides/{id}/rating", {
+          id: ride.ride_id,
+          body: { stars: chosen, comment: form.optional("comment") },
+        })
+      }
+    >
       <fieldset class="stars">
         <legend>{question}</legend>
         {[1, 2, 3, 4, 5].map((count) => (
           <label key={count} class={count <= chosen ? "lit" : undefined}>
-            <input type="radio" name="stars" aria-label={t("rating.stars|{count} out of 5", { count: number(count) })} onChange={() => setChosen(count)} />
+            <input
+              type="radio"
+              name="stars"
+              aria-label={t("rating.stars", { count: number(count) })}
+              onChange={() => setChosen(count)}
+            />
             <Star aria-hidden="true" />
           </label>
         ))}
       </fieldset>
-      {chosen > 0 && <Field label={t("rating.comment|Comment (optional)")} name="comment" maxLength={500} />}
+      {chosen > 0 && <Field label={t("rating.comment")} name="comment" maxLength={500} />}
     </Form>
   );
 }

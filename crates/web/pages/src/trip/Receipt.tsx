@@ -14,7 +14,7 @@ import { FareLines } from "./Fare";
 import { Itinerary } from "./Itinerary";
 
 function described(business: Schemas["Business"] | null | undefined): string {
-  const taxNumber = business?.tax_number && `${t("field.taxNumber|Tax number")} ${business.tax_number}`;
+  const taxNumber = business?.tax_number && `${t("field.taxNumber")} ${business.tax_number}`;
   return [business?.name, business?.address, taxNumber].filter(Boolean).join(", ");
 }
 
@@ -25,28 +25,39 @@ function Receipt({ ride }: { ride: Ride }): JSX.Element {
     <Loaded from={useResource(id, () => api.get("/v1/rides/{id}/receipt", { id }))}>
       {(receipt) => (
         <div class="stack">
-          <Facts of={[
-            [t("receipt.firm|Issued by"), described(receipt.firm)],
-            [t("receipt.number|Number"), id],
-            [t("field.date|Date"), fullDate(receipt.ended_at ?? ride.booked_at, place)],
-            [t("receipt.customer|Customer"), described(receipt.customer)],
-            [t("field.driver|Driver"), described(receipt.driver)],
-            [t("field.plate|Plate"), receipt.plate],
-            [t("trip.title|Trip"), receipt.distance_m && `${distance(receipt.distance_m)} · ${minutes(receipt.duration_s ?? 0)}`],
-          ]} />
+          <Facts
+            of={[
+              [t("receipt.firm"), described(receipt.firm)],
+              [t("receipt.number"), id],
+              [t("field.date"), fullDate(receipt.ended_at ?? ride.booked_at, place)],
+              [t("receipt.customer"), described(receipt.customer)],
+              [t("field.driver"), described(receipt.driver)],
+              [t("field.plate"), receipt.plate],
+              [
+                t("trip.title"),
+                receipt.distance_m && `${distance(receipt.distance_m)} · ${minutes(receipt.duration_s ?? 0)}`,
+              ],
+            ]}
+          />
           <Itinerary trip={ride} />
           <FareLines fare={receipt.fare} place={place} />
-          <Facts of={[
-            [t("receipt.tax|Of which tax, {percent}%", { percent: typedDecimal(receipt.tax_percent) }), ifAny(receipt.fare.tax)],
-            [t("entry.tip"), ifAny(receipt.tip)],
-            [t("receipt.paid|Paid"), ifAny(receipt.paid)],
-            [t("receipt.refunded|Refunded"), ifAny(receipt.refunded)],
-            [t("receipt.owed|Still to pay"), ifAny(receipt.owed)],
-            [t("field.payment|Payment"), `${label("payment", receipt.payment)} · ${label("paid", receipt.payment_status)}`],
-          ]} />
+          <Facts
+            of={[
+              [t("receipt.tax", { percent: typedDecimal(receipt.tax_percent) }), ifAny(receipt.fare.tax)],
+              [t("entry.tip"), ifAny(receipt.tip)],
+              [t("receipt.paid"), ifAny(receipt.paid)],
+              [t("receipt.refunded"), ifAny(receipt.refunded)],
+              [t("receipt.owed"), ifAny(receipt.owed)],
+              [t("field.payment"), `${label("payment", receipt.payment)} · ${label("paid", receipt.payment_status)}`],
+            ]}
+          />
           <div class="columns">
-            <Button icon={Printer} onClick={() => print()}>{t("action.print|Print")}</Button>
-            <Button icon={Download} action={() => saveCsv(id, "/v1/rides/{id}/receipt", { id })}>{t("action.csv|Save as CSV")}</Button>
+            <Button icon={Printer} onClick={() => print()}>
+              {t("action.print")}
+            </Button>
+            <Button icon={Download} action={() => saveCsv(id, "/v1/rides/{id}/receipt", { id })}>
+              {t("action.csv")}
+            </Button>
           </div>
         </div>
       )}
@@ -55,5 +66,9 @@ function Receipt({ ride }: { ride: Ride }): JSX.Element {
 }
 
 export function ReceiptButton({ ride }: { ride: Ride }): JSX.Element | null {
-  return ride.fare ? <DialogButton title={t("receipt.title|Receipt")} icon={ReceiptText}>{() => <Receipt ride={ride} />}</DialogButton> : null;
+  return ride.fare ? (
+    <DialogButton title={t("receipt.title")} icon={ReceiptText}>
+      {() => <Receipt ride={ride} />}
+    </DialogButton>
+  ) : null;
 }

@@ -16,19 +16,25 @@ export function RideList({ pages }: { pages: Paged<{ rides: Ride[] }> }): JSX.El
   return (
     <>
       <Loaded from={pages}>
-        {({ rides }) => rides.length === 0 ? <Empty icon={History}>{t("rides.none|No rides yet.")}</Empty> : rides.map((ride) => (
-          <a key={ride.ride_id} class="card stack tight" href={link("rides", ride.ride_id)}>
-            <div class="spread">
-              <strong>{moment(wantedAt(ride), city(ride.city))}</strong>
-              <strong>{priceOf(ride)}</strong>
-            </div>
-            <Itinerary trip={ride} isBrief />
-            <div class="row">
-              <Status of={ride} />
-              {ride.payment_status === "owed" && <Badge tone="bad">{t("paid.owed")}</Badge>}
-            </div>
-          </a>
-        ))}
+        {({ rides }) =>
+          rides.length === 0 ? (
+            <Empty icon={History}>{t("rides.none")}</Empty>
+          ) : (
+            rides.map((ride) => (
+              <a key={ride.ride_id} class="card stack tight" href={link("rides", ride.ride_id)}>
+                <div class="spread">
+                  <strong>{moment(wantedAt(ride), city(ride.city))}</strong>
+                  <strong>{priceOf(ride)}</strong>
+                </div>
+                <Itinerary trip={ride} isBrief />
+                <div class="row">
+                  <Status of={ride} />
+                  {ride.payment_status === "owed" && <Badge tone="bad">{t("paid.owed")}</Badge>}
+                </div>
+              </a>
+            ))
+          )
+        }
       </Loaded>
       <Pager of={pages} />
     </>

@@ -15,7 +15,9 @@ export function RideOnMap({ ride, car: seen }: { ride: Ride; car?: Sighting }): 
   const car = isRunning(ride) ? seen : undefined;
   const stops = car ? stopsAhead(ride) : stopsOf(ride);
   const planned = useWay(ride.city, ride.vehicle, isActive(ride) ? stops : [], car)?.shape;
-  const driven = useResource(isFinished(ride) ? id : null, () => api.get("/v1/rides/{id}/route", { id }), { isFixed: true }).data?.shape;
+  const driven = useResource(isFinished(ride) ? id : null, () => api.get("/v1/rides/{id}/route", { id }), {
+    isFixed: true,
+  }).data?.shape;
   const shape = driven ?? (planned && car ? remainder(planned, car) : planned);
   return (
     <>

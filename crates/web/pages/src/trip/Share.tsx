@@ -10,12 +10,18 @@ import { Loaded } from "../ui/States";
 function ShareLink({ id }: { id: string }): JSX.Element {
   return (
     <div class="stack">
-      <p class="muted">{t("share.about|Anyone with this link can follow the trip until it ends.")}</p>
-      <Loaded from={useResource(id, () => api.post("/v1/rides/{id}/share", { id }), { isFixed: true })}>{({ url }) => <LinkCard url={url} />}</Loaded>
+      <p class="muted">{t("share.about")}</p>
+      <Loaded from={useResource(id, () => api.post("/v1/rides/{id}/share", { id }), { isFixed: true })}>
+        {({ url }) => <LinkCard url={url} />}
+      </Loaded>
     </div>
   );
 }
 
 export function ShareButton({ id }: { id: string }): JSX.Element {
-  return <DialogButton title={t("share.title|Share trip")} icon={Share2}>{() => <ShareLink id={id} />}</DialogButton>;
+  return (
+    <DialogButton title={t("share.title")} icon={Share2}>
+      {() => <ShareLink id={id} />}
+    </DialogButton>
+  );
 }

@@ -23,31 +23,52 @@ export function usePeriod(firstDay: string, lastDay: string = today()): [Period,
   return [
     { from, until: addDays(last, 1) },
     <>
-      <Field label={t("period.from|From")} type="date" initial={from} onText={whenWhole(setFrom)} />
-      <Field label={t("period.to|To")} type="date" initial={last} onText={whenWhole(setLast)} />
+      <Field label={t("period.from")} type="date" initial={from} onText={whenWhole(setFrom)} />
+      <Field label={t("period.to")} type="date" initial={last} onText={whenWhole(setLast)} />
     </>,
   ];
 }
 
-export function Postings({ postings, showsAccount }: { postings: Schemas["Posting"][]; showsAccount?: boolean }): JSX.Element {
-  if (postings.length === 0) return <Empty>{t("statement.none|Nothing was posted in this period.")}</Empty>;
-  const account: Column<Schemas["Posting"]> = [t("field.account|Account"), (posting) => posting.account];
+export function Postings({
+  postings,
+  showsAccount,
+}: {
+  postings: Schemas["Posting"][];
+  showsAccount?: boolean;
+}): JSX.Element {
+  if (postings.length === 0) return <Empty>{t("statement.none")}</Empty>;
+  const account: Column<Schemas["Posting"]> = [t("field.account"), (posting) => posting.account];
   return (
     <Table
-      title={t("statement.entries|Entries")}
+      title={t("statement.entries")}
       rows={postings}
       keyOf={({ source, number, account }) => `${source} ${number} ${account}`}
       columns={[
-        [t("field.time|Time"), ({ at }) => moment(at)],
-        [t("statement.entry|Entry"), ({ kind, source, reference }) => <>{kind === "settlement" ? label("entry", kind) : <a href={link("rides", source)}>{label("entry", kind)}</a>} {reference}</>],
+        [t("field.time"), ({ at }) => moment(at)],
+        [
+          t("statement.entry"),
+          ({ kind, source, reference }) => (
+            <>
+              {kind === "settlement" ? (
+                label("entry", kind)
+              ) : (
+                <a href={link("rides", source)}>{label("entry", kind)}</a>
+              )}{" "}
+              {reference}
+            </>
+          ),
+        ],
         ...(showsAccount ? [account] : []),
-        [t("field.amount|Amount"), ({ amount }) => money(amount), "end"],
+        [t("field.amount"), ({ amount }) => money(amount), "end"],
       ]}
     />
   );
 }
 
-type Props = { load: (query: Period & { cursor?: string }) => Promise<Schemas["Statement"]>; save: (query: Period) => Promise<void> };
+type Props = {
+  load: (query: Period & { cursor?: string }) => Promise<Schemas["Statement"]>;
+  save: (query: Period) => Promise<void>;
+};
 
 export function Statement({ load, save }: Props): JSX.Element {
   const [period, dates] = usePeriod(`${today().slice(0, 8)}01`);
@@ -58,18 +79,25 @@ export function Statement({ load, save }: Props): JSX.Element {
       <Loaded from={pages}>
         {({ opening_balance, totals, closing_balance, postings }) => (
           <>
-            <Facts of={[
-              [t("statement.opening|Opening balance"), money(opening_balance)],
-              ...Object.entries(totals).map(([kind, amount]): [string, string] => [label("entry", kind), money(amount)]),
-              [t("statement.closing|Closing balance"), money(closing_balance), "total"],
-            ]} />
-            <p class="muted">{t("statement.signs|A balance below zero is owed to the firm.")}</p>
+            <Facts
+              of={[
+                [t("statement.opening"), money(opening_balance)],
+                ...Object.entries(totals).map(([kind, amount]): [string, string] => [
+                  label("entry", kind),
+                  money(amount),
+                ]),
+                [t("statement.closing"), money(closing_balance), "total"],
+              ]}
+            />
+            <p class="muted">{t("statement.signs")}</p>
             <Postings postings={postings} />
           </>
         )}
       </Loaded>
       <Pager of={pages} />
-      <Button icon={Download} action={() => save(period)}>{t("action.csv")}</Button>
+      <Button icon={Download} action={() => save(period)}>
+        {t("action.csv")}
+      </Button>
     </div>
   );
 }

@@ -10,12 +10,20 @@ import type { Stops } from "./stops";
 
 const MAX_VIA = 8;
 
-type Props = { stops: Stops; hasMap?: boolean; mayBeOpen?: boolean; /** How many, from the pickup on, cannot change. */ fixed?: number; children?: ComponentChildren };
+type Props = {
+  stops: Stops;
+  hasMap?: boolean;
+  mayBeOpen?: boolean /** How many, from the pickup on, cannot change. */;
+  fixed?: number;
+  children?: ComponentChildren;
+};
 
 export function StopsEditor({ stops, hasMap, mayBeOpen, fixed = 0, children }: Props): JSX.Element {
   const { all, change, pinning, setPinning } = stops;
   const last = all.length - 1;
-  const labels = all.map((_, index) => index === 0 ? t("trip.pickup|Pickup") : index === last ? t("trip.dropoff|Destination") : t("trip.via|Stop {number}", { number: number(index) }));
+  const labels = all.map((_, index) =>
+    index === 0 ? t("trip.pickup") : index === last ? t("trip.dropoff") : t("trip.via", { number: number(index) }),
+  );
   // The buttons come after all the fields, so that Tab goes from one address straight to the next.
   return (
     <div class="stops-editor">
@@ -36,9 +44,34 @@ export function StopsEditor({ stops, hasMap, mayBeOpen, fixed = 0, children }: P
       <div class="stops-buttons">
         {labels.map((label, index) => (
           <div key={label}>
-            {hasMap && <Button look="quiet" icon={MapPin} title={t("trip.pin|{stop}: choose on the map", { stop: label })} isPressed={pinning === index} onClick={() => setPinning(pinning === index ? undefined : index)} />}
-            {index === last && last <= MAX_VIA && <Button look="quiet" icon={Plus} title={t("trip.addStop|Add a stop on the way")} onClick={() => change((before) => before.toSpliced(last, 0, undefined))} />}
-            {index >= Math.max(1, fixed) && index < last && <Button look="quiet" icon={X} title={t("trip.removeStop|Remove {stop}", { stop: label })} onClick={() => { setPinning(undefined); change((before) => before.toSpliced(index, 1)); }} />}
+            {hasMap && (
+              <Button
+                look="quiet"
+                icon={MapPin}
+                title={t("trip.pin", { stop: label })}
+                isPressed={pinning === index}
+                onClick={() => setPinning(pinning === index ? undefined : index)}
+              />
+            )}
+            {index === last && last <= MAX_VIA && (
+              <Button
+                look="quiet"
+                icon={Plus}
+                title={t("trip.addStop")}
+                onClick={() => change((before) => before.toSpliced(last, 0, undefined))}
+              />
+            )}
+            {index >= Math.max(1, fixed) && index < last && (
+              <Button
+                look="quiet"
+                icon={X}
+                title={t("trip.removeStop", { stop: label })}
+                onClick={() => {
+                  setPinning(undefined);
+                  change((before) => before.toSpliced(index, 1));
+                }}
+              />
+            )}
           </div>
         ))}
       </div>

@@ -29,7 +29,7 @@ export async function nameOf({ lat, lon }: Position): Promise<string | undefined
   const place = await nearest.get(key);
   const distanceM = place?.distance_m ?? 0;
   if (!place || distanceM > NEAR_M) return undefined;
-  return distanceM > SAME_PLACE_M ? t("place.near|Near {name}", { name: place.name }) : place.name;
+  return distanceM > SAME_PLACE_M ? t("place.near", { name: place.name }) : place.name;
 }
 
 /** The text that was given for a point, or else what the map calls it. */
@@ -38,9 +38,21 @@ export function useAddress(text: string | null | undefined, at: Position | null 
   return found.isLoading ? "…" : address(text || found.data, at);
 }
 
-export async function search(q: string, near: Position, cityId = city().id): Promise<(Spot & { title: string; detail?: string | null })[]> {
+export async function search(
+  q: string,
+  near: Position,
+  cityId = city().id,
+): Promise<(Spot & { title: string; detail?: string | null })[]> {
   const [, lat, lon] = /^(-?\d{1,2}\.\d{3,})[,\s]+(-?\d{1,3}\.\d{3,})$/.exec(q) ?? [];
   if (lat && lon) return [{ lat: Number(lat), lon: Number(lon), title: q }];
-  const { places } = await api.get("/v1/places", { query: { q, lat: near.lat, lon: near.lon, city: cityId, limit: 6 } });
-  return places.map((place) => ({ lat: place.lat, lon: place.lon, name: fullName(place), title: place.name, detail: place.detail }));
+  const { places } = await api.get("/v1/places", {
+    query: { q, lat: near.lat, lon: near.lon, city: cityId, limit: 6 },
+  });
+  return places.map((place) => ({
+    lat: place.lat,
+    lon: place.lon,
+    name: fullName(place),
+    title: place.name,
+    detail: place.detail,
+  }));
 }

@@ -28,14 +28,21 @@ export function useStops(initial: (Spot | undefined)[] = [undefined, undefined])
     change((before) => before.with(index, spot));
     setPinning(undefined);
     // The point is good without its name.
-    nameOf(at).then((name) => change((before) => before.map((each) => (each === spot ? { ...spot, name } : each))), console.warn);
+    nameOf(at).then(
+      (name) => change((before) => before.map((each) => (each === spot ? { ...spot, name } : each))),
+      console.warn,
+    );
   };
   const via = all.slice(1, -1).filter((spot) => spot !== undefined);
   return { all, pickup: all[0], via, dropoff: all.at(-1), change, pinning, setPinning, pin };
 }
 
 /** As a quote takes them. */
-export function wayOf({ pickup, via, dropoff }: Stops): { pickup: Position; via: Position[]; dropoff?: Position } | undefined {
+export function wayOf({
+  pickup,
+  via,
+  dropoff,
+}: Stops): { pickup: Position; via: Position[]; dropoff?: Position } | undefined {
   return pickup && { pickup: bare(pickup), via: via.map(bare), dropoff: dropoff && bare(dropoff) };
 }
 

@@ -10,7 +10,12 @@ export function useRideStream(id: string, subject: string | null, onChange: () =
     setNews({});
     if (subject === null) return;
     const position = (event: Schemas["PositionEvent"]): void => setNews(newsOf(event));
-    return listenToEvents(`/v1/rides/${encodeURIComponent(id)}/events`, { snapshot: onChange, status: onChange, message: onChange, position });
+    return listenToEvents(`/v1/rides/${encodeURIComponent(id)}/events`, {
+      snapshot: onChange,
+      status: onChange,
+      message: onChange,
+      position,
+    });
   }, [id, subject, onChange]);
   return news;
 }

@@ -17,7 +17,17 @@ export type ButtonProps = {
   action?: () => unknown;
 };
 
-export function Button({ children, look, size, icon: Icon, title, disabled, isPressed, onClick, action }: ButtonProps): JSX.Element {
+export function Button({
+  children,
+  look,
+  size,
+  icon: Icon,
+  title,
+  disabled,
+  isPressed,
+  onClick,
+  action,
+}: ButtonProps): JSX.Element {
   const [isBusy, run] = useAction(toastFailure);
   return (
     <button

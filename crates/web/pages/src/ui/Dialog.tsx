@@ -6,7 +6,12 @@ import { Button, type ButtonProps } from "./Button";
 import type { Entries } from "./Entries";
 import { Form } from "./Form";
 
-type Props = { title: string; isWide?: boolean; onClose: () => void; children: (close: () => void) => ComponentChildren };
+type Props = {
+  title: string;
+  isWide?: boolean;
+  onClose: () => void;
+  children: (close: () => void) => ComponentChildren;
+};
 
 export function Dialog({ title, isWide, onClose, children }: Props): JSX.Element {
   const id = useId();
@@ -18,28 +23,53 @@ export function Dialog({ title, isWide, onClose, children }: Props): JSX.Element
     <dialog ref={dialog} class={isWide ? "wide" : undefined} aria-labelledby={id} onClose={onClose}>
       <header class="spread">
         <h2 id={id}>{title}</h2>
-        <Button look="quiet" icon={X} title={t("action.close|Close")} onClick={close} />
+        <Button look="quiet" icon={X} title={t("action.close")} onClick={close} />
       </header>
       {children(close)}
     </dialog>
   );
 }
 
-type OpenerProps = Pick<ButtonProps, "look" | "size" | "icon"> & { title: string; text?: string; isIconOnly?: boolean; isWide?: boolean };
+type OpenerProps = Pick<ButtonProps, "look" | "size" | "icon"> & {
+  title: string;
+  text?: string;
+  isIconOnly?: boolean;
+  isWide?: boolean;
+};
 
-export function DialogButton({ title, text, isIconOnly, isWide, children, ...look }: OpenerProps & Pick<Props, "children">): JSX.Element {
+export function DialogButton({
+  title,
+  text,
+  isIconOnly,
+  isWide,
+  children,
+  ...look
+}: OpenerProps & Pick<Props, "children">): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <Button look={isIconOnly ? "quiet" : undefined} {...look} title={isIconOnly ? title : undefined} onClick={() => setOpen(true)}>
+      <Button
+        look={isIconOnly ? "quiet" : undefined}
+        {...look}
+        title={isIconOnly ? title : undefined}
+        onClick={() => setOpen(true)}
+      >
         {!isIconOnly && (text ?? title)}
       </Button>
-      {isOpen && <Dialog title={title} isWide={isWide} onClose={() => setOpen(false)}>{children}</Dialog>}
+      {isOpen && (
+        <Dialog title={title} isWide={isWide} onClose={() => setOpen(false)}>
+          {children}
+        </Dialog>
+      )}
     </>
   );
 }
 
-type FormButtonProps = OpenerProps & { submit?: string; onSubmit: (form: Entries) => unknown; children?: ComponentChildren };
+type FormButtonProps = OpenerProps & {
+  submit?: string;
+  onSubmit: (form: Entries) => unknown;
+  children?: ComponentChildren;
+};
 
 /** A command that asks something first, if only whether it is meant. */
 export function FormButton({ submit, onSubmit, children, ...opener }: FormButtonProps): JSX.Element {

@@ -22,7 +22,9 @@ export class Entries {
   }
 
   list(name: string): string[] {
-    return this.text(name).split(/[\s,;]+/).filter(Boolean);
+    return this.text(name)
+      .split(/[\s,;]+/)
+      .filter(Boolean);
   }
 
   flag(name: string): boolean {
@@ -52,6 +54,6 @@ export class Entries {
     const value = parse(text);
     if (!text || value !== undefined) return value;
     (this.element.elements.namedItem(name) as HTMLElement).focus();
-    throw Failure.local(t("form.badNumber|“{text}” cannot be read as a number here. Write it like {example}.", { text, example }));
+    throw Failure.local(t("form.badNumber", { text, example }));
   }
 }

@@ -5,7 +5,17 @@ import type { City } from "../api/types";
 import { label } from "../i18n";
 import { typedAmount } from "../text/format";
 
-type Attributes = "name" | "required" | "placeholder" | "autocomplete" | "inputMode" | "maxLength" | "min" | "max" | "accept" | "readOnly";
+type Attributes =
+  | "name"
+  | "required"
+  | "placeholder"
+  | "autocomplete"
+  | "inputMode"
+  | "maxLength"
+  | "min"
+  | "max"
+  | "accept"
+  | "readOnly";
 type FieldProps = Pick<InputHTMLAttributes, Attributes> & {
   label: string;
   type?: string;
@@ -44,7 +54,14 @@ export function Field({ label, hint, initial, takesFocus, onText, ...attributes 
 type AmountProps = Omit<FieldProps, "initial"> & { initial?: number; place?: City };
 
 export function AmountField({ label, initial, place = city(), ...rest }: AmountProps): JSX.Element {
-  return <Field {...rest} label={`${label} (${place.currency})`} inputMode="decimal" initial={initial ? typedAmount(initial, place) : ""} />;
+  return (
+    <Field
+      {...rest}
+      label={`${label} (${place.currency})`}
+      inputMode="decimal"
+      initial={initial ? typedAmount(initial, place) : ""}
+    />
+  );
 }
 
 export type Option<Value> = readonly [value: Value, text: string];
@@ -63,13 +80,23 @@ type ChoiceProps<Value> = {
   onChoose?: (value: Value) => void;
 };
 
-export function Choice<Value extends string>({ label, options, name, value, initial, hidesLabel, onChoose }: ChoiceProps<Value>): JSX.Element {
+export function Choice<Value extends string>({
+  label,
+  options,
+  name,
+  value,
+  initial,
+  hidesLabel,
+  onChoose,
+}: ChoiceProps<Value>): JSX.Element {
   const id = useId();
   const own = useRef(initial);
   const shown = [value ?? own.current].find((wanted) => options.some(([each]) => each === wanted)) ?? options[0]?.[0];
   return (
     <div class="field">
-      <label for={id} class={hidesLabel ? "unseen" : undefined}>{label}</label>
+      <label for={id} class={hidesLabel ? "unseen" : undefined}>
+        {label}
+      </label>
       <select
         id={id}
         name={name}
@@ -79,18 +106,35 @@ export function Choice<Value extends string>({ label, options, name, value, init
           onChoose?.(own.current);
         }}
       >
-        {options.map(([each, text]) => <option key={each} value={each}>{text}</option>)}
+        {options.map(([each, text]) => (
+          <option key={each} value={each}>
+            {text}
+          </option>
+        ))}
       </select>
     </div>
   );
 }
 
-type CheckProps = { label: string; name?: string; checked?: boolean; initial?: boolean; isSwitch?: boolean; onCheck?: (checked: boolean) => void };
+type CheckProps = {
+  label: string;
+  name?: string;
+  checked?: boolean;
+  initial?: boolean;
+  isSwitch?: boolean;
+  onCheck?: (checked: boolean) => void;
+};
 
 export function Check({ label, name, checked, initial, isSwitch, onCheck }: CheckProps): JSX.Element {
   return (
     <label class={isSwitch ? "check switch" : "check"}>
-      <input type="checkbox" name={name} checked={checked} defaultChecked={initial} onChange={(event) => onCheck?.(event.currentTarget.checked)} />
+      <input
+        type="checkbox"
+        name={name}
+        checked={checked}
+        defaultChecked={initial}
+        onChange={(event) => onCheck?.(event.currentTarget.checked)}
+      />
       {label}
     </label>
   );

@@ -35,7 +35,11 @@ export function Form({ children, submit, look = "primary", onSubmit, extra }: Pr
         {failure && <Notice tone="bad">{failureText(failure)}</Notice>}
         <div class="form-buttons">
           {extra}
-          {submit && <button type="submit" class={`button ${look}`} aria-busy={isBusy}>{submit}</button>}
+          {submit && (
+            <button type="submit" class={`button ${look}`} aria-busy={isBusy}>
+              {submit}
+            </button>
+          )}
         </div>
       </div>
     </form>

@@ -13,17 +13,21 @@ export function LinkCard({ url }: { url: string }): JSX.Element {
   const squares = data.flatMap((row, y) => row.map((isDark, x) => (isDark ? `M${x} ${y}h1v1h-1z` : ""))).join("");
   return (
     <div class="stack">
-      <svg class="qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label={t("link.qr|The link as a QR code")}>
+      <svg class="qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label={t("link.qr")}>
         <path d={squares} />
       </svg>
-      <Field key={whole} label={t("link.label|Link")} initial={whole} readOnly />
+      <Field key={whole} label={t("link.label")} initial={whole} readOnly />
       <div class="columns">
         {"clipboard" in navigator && (
-          <Button icon={Copy} action={() => navigator.clipboard.writeText(whole).then(() => toast(t("link.copied|Copied")))}>{t("link.copy|Copy")}</Button>
+          <Button icon={Copy} action={() => navigator.clipboard.writeText(whole).then(() => toast(t("link.copied")))}>
+            {t("link.copy")}
+          </Button>
         )}
         {"share" in navigator && (
           // Closing the phone's share sheet counts as an error.
-          <Button icon={Share2} onClick={() => navigator.share({ url: whole }).catch(() => undefined)}>{t("link.send|Send")}</Button>
+          <Button icon={Share2} onClick={() => navigator.share({ url: whole }).catch(() => undefined)}>
+            {t("link.send")}
+          </Button>
         )}
       </div>
     </div>

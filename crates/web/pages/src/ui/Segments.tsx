@@ -7,7 +7,11 @@ type Props = { options: Option<string>[]; value: string; onChoose: (value: strin
 export function Segments({ options, value, onChoose }: Props): JSX.Element {
   return (
     <div class="segments">
-      {options.map(([each, text]) => <button key={each} type="button" aria-pressed={each === value} onClick={() => onChoose(each)}>{text}</button>)}
+      {options.map(([each, text]) => (
+        <button key={each} type="button" aria-pressed={each === value} onClick={() => onChoose(each)}>
+          {text}
+        </button>
+      ))}
     </div>
   );
 }

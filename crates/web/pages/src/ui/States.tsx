@@ -8,14 +8,24 @@ import { Button } from "./Button";
 export type Tone = "good" | "warn" | "bad" | "info" | "plain";
 
 export function Notice({ tone = "info", children }: { tone?: Tone; children: ComponentChildren }): JSX.Element {
-  return <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "status"}>{children}</div>;
+  return (
+    <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "status"}>
+      {children}
+    </div>
+  );
 }
 
 export function Badge({ tone = "plain", children }: { tone?: Tone; children: ComponentChildren }): JSX.Element {
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
-export function Empty({ icon: Icon = Inbox, children }: { icon?: LucideIcon; children: ComponentChildren }): JSX.Element {
+export function Empty({
+  icon: Icon = Inbox,
+  children,
+}: {
+  icon?: LucideIcon;
+  children: ComponentChildren;
+}): JSX.Element {
   return (
     <div class="empty">
       <Icon aria-hidden="true" />
@@ -25,11 +35,21 @@ export function Empty({ icon: Icon = Inbox, children }: { icon?: LucideIcon; chi
 }
 
 export function Loading(): JSX.Element {
-  return <p class="loading" role="status">{t("app.loading|Loading…")}</p>;
+  return (
+    <p class="loading" role="status">
+      {t("app.loading")}
+    </p>
+  );
 }
 
 /** Data once it has come, and until then why not. Data that has come stays through a lost connection. */
-export function Loaded<T>({ from, children }: { from: Resource<T>; children: (data: T) => ComponentChildren }): JSX.Element {
+export function Loaded<T>({
+  from,
+  children,
+}: {
+  from: Resource<T>;
+  children: (data: T) => ComponentChildren;
+}): JSX.Element {
   const { data, failure, reload } = from;
   if (data === undefined && !failure) return <Loading />;
   return (
@@ -37,7 +57,9 @@ export function Loaded<T>({ from, children }: { from: Resource<T>; children: (da
       {failure && (data === undefined || failure.code !== "offline") && (
         <Notice tone="bad">
           <span>{failureText(failure)}</span>
-          <Button size="small" onClick={reload}>{t("action.retry|Try again")}</Button>
+          <Button size="small" onClick={reload}>
+            {t("action.retry")}
+          </Button>
         </Notice>
       )}
       {data !== undefined && children(data)}
@@ -48,8 +70,12 @@ export function Loaded<T>({ from, children }: { from: Resource<T>; children: (da
 export function Pager({ of: { previous, next } }: { of: Paged<unknown> }): JSX.Element | null {
   return previous || next ? (
     <div class="spread">
-      <Button size="small" icon={ChevronLeft} disabled={!previous} onClick={previous}>{t("action.previous|Previous")}</Button>
-      <Button size="small" icon={ChevronRight} disabled={!next} onClick={next}>{t("action.next|Next")}</Button>
+      <Button size="small" icon={ChevronLeft} disabled={!previous} onClick={previous}>
+        {t("action.previous")}
+      </Button>
+      <Button size="small" icon={ChevronRight} disabled={!next} onClick={next}>
+        {t("action.next")}
+      </Button>
     </div>
   ) : null;
 }

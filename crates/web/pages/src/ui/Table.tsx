@@ -9,11 +9,23 @@ export function Table<Row>({ title, rows, columns, keyOf }: Props<Row>): JSX.Ele
     <section class="table" aria-label={title} tabIndex={0}>
       <table>
         <thead>
-          <tr>{columns.map(([heading, , align]) => <th key={heading} scope="col" class={align}>{heading}</th>)}</tr>
+          <tr>
+            {columns.map(([heading, , align]) => (
+              <th key={heading} scope="col" class={align}>
+                {heading}
+              </th>
+            ))}
+          </tr>
         </thead>
         <tbody>
           {rows.map((row) => (
-            <tr key={keyOf(row)}>{columns.map(([heading, cell, align]) => <td key={heading} class={align}>{cell(row)}</td>)}</tr>
+            <tr key={keyOf(row)}>
+              {columns.map(([heading, cell, align]) => (
+                <td key={heading} class={align}>
+                  {cell(row)}
+                </td>
+              ))}
+            </tr>
           ))}
         </tbody>
       </table>
@@ -27,12 +39,15 @@ type Fact = [name: string, value: ComponentChildren, look?: "total"];
 export function Facts({ of }: { of: Fact[] }): JSX.Element {
   return (
     <dl class="facts">
-      {of.map(([name, value, look]) => !!value && (
-        <div key={name} class={look}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </div>
-      ))}
+      {of.map(
+        ([name, value, look]) =>
+          !!value && (
+            <div key={name} class={look}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
     </dl>
   );
 }

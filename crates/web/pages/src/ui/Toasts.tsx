@@ -9,7 +9,13 @@ const toasts = signal<{ text: string; tone: string }[]>([]);
 
 export function toast(text: string, tone: "good" | "bad" = "good"): void {
   const shown = { text, tone };
-  toasts.value = [...toasts.peek().filter((other) => other.text !== text).slice(-2), shown];
+  toasts.value = [
+    ...toasts
+      .peek()
+      .filter((other) => other.text !== text)
+      .slice(-2),
+    shown,
+  ];
   setTimeout(() => {
     toasts.value = toasts.peek().filter((other) => other !== shown);
   }, SHOWN_MS);
@@ -29,7 +35,11 @@ export function Toasts(): JSX.Element {
   }, [newest]);
   return (
     <div class="toasts" role="status" popover="manual" ref={element}>
-      {toasts.value.map(({ text, tone }) => <p key={text} class={tone}>{text}</p>)}
+      {toasts.value.map(({ text, tone }) => (
+        <p key={text} class={tone}>
+          {text}
+        </p>
+      ))}
     </div>
   );
 }

@@ -17,12 +17,29 @@ export function Ledger(): JSX.Element {
   const [period, dates] = usePeriod(today());
   const [account, setAccount] = useState("");
   const query = { ...period, account };
-  const pages = usePages(query, (cursor) => api.get("/v1/cities/{id}/ledger", { id, query: { ...query, cursor } }), { delayMs: 300, keep: true });
+  const pages = usePages(query, (cursor) => api.get("/v1/cities/{id}/ledger", { id, query: { ...query, cursor } }), {
+    delayMs: 300,
+    keep: true,
+  });
   return (
-    <Sheet title={t("nav.ledger")} tools={<Button icon={Download} action={() => saveCsv(`ledger-${period.from}`, "/v1/cities/{id}/ledger", { id, query })}>{t("action.csv")}</Button>}>
+    <Sheet
+      title={t("nav.ledger")}
+      tools={
+        <Button
+          icon={Download}
+          action={() => saveCsv(`ledger-${period.from}`, "/v1/cities/{id}/ledger", { id, query })}
+        >
+          {t("action.csv")}
+        </Button>
+      }
+    >
       <div class="filters">
         {dates}
-        <Field label={t("field.account")} placeholder="commission, driver:karim" onText={(text) => setAccount(text.trim())} />
+        <Field
+          label={t("field.account")}
+          placeholder="commission, driver:karim"
+          onText={(text) => setAccount(text.trim())}
+        />
       </div>
       <Loaded from={pages}>{({ postings }) => <Postings postings={postings} showsAccount />}</Loaded>
       <Pager of={pages} />

@@ -17,15 +17,28 @@ type Props = { party: { driver_id: string } | { account_id: string }; name: stri
 
 export function SettleButton({ party, name, balance }: Props): JSX.Element {
   const settle = async (form: Entries): Promise<void> => {
-    const body = { ...party, direction: form.text("direction") as "to_firm", amount: form.amount("amount") ?? 0, reference: form.optional("reference") };
+    const body = {
+      ...party,
+      direction: form.text("direction") as "to_firm",
+      amount: form.amount("amount") ?? 0,
+      reference: form.optional("reference"),
+    };
     const receipt = await api.post("/v1/cities/{id}/settlements", { id: city().id, body });
-    toast(t("settle.done|Recorded. The balance is now {amount}.", { amount: money(receipt.balance) }));
+    toast(t("settle.done", { amount: money(receipt.balance) }));
   };
   return (
-    <FormButton title={t("settle.title|Record a settlement")} text={t("settle.short|Settle")} icon={HandCoins} onSubmit={settle}>
-      <Choice label={t("settle.direction|Who paid")} name="direction" initial={balance > 0 ? "from_firm" : "to_firm"} options={[["to_firm", t("settle.toFirm|{name} paid the firm", { name })], ["from_firm", t("settle.fromFirm|The firm paid {name}", { name })]]} />
+    <FormButton title={t("settle.title")} text={t("settle.short")} icon={HandCoins} onSubmit={settle}>
+      <Choice
+        label={t("settle.direction")}
+        name="direction"
+        initial={balance > 0 ? "from_firm" : "to_firm"}
+        options={[
+          ["to_firm", t("settle.toFirm", { name })],
+          ["from_firm", t("settle.fromFirm", { name })],
+        ]}
+      />
       <AmountField label={t("field.amount")} name="amount" initial={Math.abs(balance)} required takesFocus />
-      <Field label={t("field.reference")} name="reference" hint={t("settle.referenceHint|It can never be erased, so name nobody in it.")} />
+      <Field label={t("field.reference")} name="reference" hint={t("settle.referenceHint")} />
     </FormButton>
   );
 }

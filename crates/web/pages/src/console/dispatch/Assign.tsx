@@ -19,8 +19,13 @@ type Choice = Driver & { distanceM?: number | null };
 
 async function findDrivers({ city: id, pickup, vehicle }: Ride, q: string): Promise<Choice[]> {
   if (!q) {
-    const { drivers } = await api.get("/v1/nearby-drivers", { query: { ...bare(pickup), vehicle, limit: LISTED, radius_m: WIDEST_RADIUS_M } });
-    const nearest = drivers.map(async (near) => ({ ...(await api.get("/v1/drivers/{id}", { id: near.id ?? "" })), distanceM: near.distance_m }));
+    const { drivers } = await api.get("/v1/nearby-drivers", {
+      query: { ...bare(pickup), vehicle, limit: LISTED, radius_m: WIDEST_RADIUS_M },
+    });
+    const nearest = drivers.map(async (near) => ({
+      ...(await api.get("/v1/drivers/{id}", { id: near.id ?? "" })),
+      distanceM: near.distance_m,
+    }));
     if (nearest.length > 0) return Promise.all(nearest);
   }
   const { drivers } = await api.get("/v1/cities/{id}/drivers", { id, query: { q, approval: "approved" } });
@@ -30,20 +35,31 @@ async function findDrivers({ city: id, pickup, vehicle }: Ride, q: string): Prom
 function DriverChooser({ ride, onDone }: { ride: Ride; onDone: () => void }): JSX.Element {
   const [q, setQ] = useState("");
   const found = useResource([q], () => findDrivers(ride, q), { delayMs: 150, keep: true });
-  const assign = (driver_id: string): Promise<void> => onFreshRide(ride, (id, version) => api.post("/v1/rides/{id}/assign", { id, body: { driver_id, version } })).then(onDone);
+  const assign = (driver_id: string): Promise<void> =>
+    onFreshRide(ride, (id, version) => api.post("/v1/rides/{id}/assign", { id, body: { driver_id, version } })).then(
+      onDone,
+    );
   return (
     <div class="stack">
-      <Field label={t("drivers.search|Name, plate or phone")} type="search" takesFocus onText={(text) => setQ(text.trim())} />
+      <Field label={t("drivers.search")} type="search" takesFocus onText={(text) => setQ(text.trim())} />
       <Loaded from={found}>
-        {(drivers) => drivers.length === 0 ? <Empty>{t("drivers.noMatch|No driver matches.")}</Empty> : (
-          <div class="choices">
-            {drivers.map(({ id, name, plate, state, distanceM }) => (
-              <Button key={id} action={() => assign(id)}>
-                <span class={`dot ${state}`} /> <span class="grow">{name} <small>{plate}</small></span> <small>{distanceM == null ? label("state", state) : distance(distanceM)}</small>
-              </Button>
-            ))}
-          </div>
-        )}
+        {(drivers) =>
+          drivers.length === 0 ? (
+            <Empty>{t("drivers.noMatch")}</Empty>
+          ) : (
+            <div class="choices">
+              {drivers.map(({ id, name, plate, state, distanceM }) => (
+                <Button key={id} action={() => assign(id)}>
+                  <span class={`dot ${state}`} />{" "}
+                  <span class="grow">
+                    {name} <small>{plate}</small>
+                  </span>{" "}
+                  <small>{distanceM == null ? label("state", state) : distance(distanceM)}</small>
+                </Button>
+              ))}
+            </div>
+          )
+        }
       </Loaded>
     </div>
   );
@@ -51,7 +67,11 @@ function DriverChooser({ ride, onDone }: { ride: Ride; onDone: () => void }): JS
 
 export function AssignButton({ ride }: { ride: Ride }): JSX.Element {
   return (
-    <DialogButton title={ride.driver ? t("desk.reassign|Reassign") : t("desk.assign|Assign a driver")} icon={UserCheck} look={ride.driver ? undefined : "primary"}>
+    <DialogButton
+      title={ride.driver ? t("desk.reassign") : t("desk.assign")}
+      icon={UserCheck}
+      look={ride.driver ? undefined : "primary"}
+    >
       {(close) => <DriverChooser ride={ride} onDone={close} />}
     </DialogButton>
   );

@@ -27,7 +27,9 @@ export function Dispatch(): JSX.Element {
   const stops = useStops();
   const { vehicles } = city();
   const [vehicle, setVehicle] = useState(vehicles.includes("car") ? "car" : (vehicles[0] ?? ""));
-  const ride = useResource(section === "rides" ? id : null, () => api.get("/v1/rides/{id}", { id }), { everyMs: RIDE_REFRESH_MS });
+  const ride = useResource(section === "rides" ? id : null, () => api.get("/v1/rides/{id}", { id }), {
+    everyMs: RIDE_REFRESH_MS,
+  });
   const shown = ride.data;
   const car = useRideStream(id, shown?.driver && isActive(shown) ? shown.driver.id : null, announceChange).sighting;
   const { change, setPinning, pinning } = stops;
@@ -47,9 +49,21 @@ export function Dispatch(): JSX.Element {
   return (
     <main class="dispatch">
       <Board />
-      {isBooking && <Panel title={t("desk.book")} onClose={close}><PhoneBooking stops={stops} vehicle={vehicle} onVehicle={setVehicle} /></Panel>}
-      {section === "rides" && <Panel key={id} title={t("desk.ride|Ride")} onClose={close}><Loaded from={ride}>{(loaded) => <RideDetails ride={loaded} />}</Loaded></Panel>}
-      {section === "cars" && <Panel key={id} title={t("field.driver")} onClose={close}><DriverDetails id={id} /></Panel>}
+      {isBooking && (
+        <Panel title={t("desk.book")} onClose={close}>
+          <PhoneBooking stops={stops} vehicle={vehicle} onVehicle={setVehicle} />
+        </Panel>
+      )}
+      {section === "rides" && (
+        <Panel key={id} title={t("desk.ride")} onClose={close}>
+          <Loaded from={ride}>{(loaded) => <RideDetails ride={loaded} />}</Loaded>
+        </Panel>
+      )}
+      {section === "cars" && (
+        <Panel key={id} title={t("field.driver")} onClose={close}>
+          <DriverDetails id={id} />
+        </Panel>
+      )}
       <LiveMap isPickable={!isBooking} onClick={target === undefined ? undefined : (at) => stops.pin(target, at)}>
         {isBooking && <Plan stops={stops} vehicle={vehicle} />}
         {shown && <RideOnMap key={id} ride={shown} car={car} />}

@@ -32,21 +32,53 @@ const CLUSTER_LAYERS: Layer[] = [
   },
   {
     type: "symbol",
-    layout: { "text-field": ["get", "text"], "text-size": 11, "text-font": ["system-ui", "sans-serif"], "text-allow-overlap": true },
+    layout: {
+      "text-field": ["get", "text"],
+      "text-size": 11,
+      "text-font": ["system-ui", "sans-serif"],
+      "text-allow-overlap": true,
+    },
     paint: { "text-color": "#fff" },
   },
 ];
 
 const WAITING_LAYERS: Layer[] = [
-  { type: "circle", paint: { "circle-radius": ["interpolate", ["linear"], ["get", "waited_s"], 0, 10, 180, 22], "circle-color": WAITING_COLOUR, "circle-opacity": 0.22 } },
-  { type: "circle", paint: { "circle-radius": 5, "circle-color": WAITING_COLOUR, "circle-stroke-color": "#fff", "circle-stroke-width": 2 } },
+  {
+    type: "circle",
+    paint: {
+      "circle-radius": ["interpolate", ["linear"], ["get", "waited_s"], 0, 10, 180, 22],
+      "circle-color": WAITING_COLOUR,
+      "circle-opacity": 0.22,
+    },
+  },
+  {
+    type: "circle",
+    paint: {
+      "circle-radius": 5,
+      "circle-color": WAITING_COLOUR,
+      "circle-stroke-color": "#fff",
+      "circle-stroke-width": 2,
+    },
+  },
 ];
 
 function Fleet({ live, isPickable }: { live: Schemas["LiveMap"] | undefined; isPickable: boolean }): JSX.Element {
   const { map } = useStage();
-  const clusters = live?.clusters.map((cluster) => point(cluster, { count: cluster.count, text: number(cluster.count), freeShare: cluster.available / cluster.count }));
-  useLayers("clusters", CLUSTER_LAYERS, clusters, (_, at) => isPickable && map.easeTo({ center: lonLat(at), zoom: map.getZoom() + 2 }));
-  useLayers("waiting", WAITING_LAYERS, live?.waiting.map((rider) => point(rider, rider)), ({ ride_id }) => isPickable && ride_id && go("rides", ride_id));
+  const clusters = live?.clusters.map((cluster) =>
+    point(cluster, { count: cluster.count, text: number(cluster.count), freeShare: cluster.available / cluster.count }),
+  );
+  useLayers(
+    "clusters",
+    CLUSTER_LAYERS,
+    clusters,
+    (_, at) => isPickable && map.easeTo({ center: lonLat(at), zoom: map.getZoom() + 2 }),
+  );
+  useLayers(
+    "waiting",
+    WAITING_LAYERS,
+    live?.waiting.map((rider) => point(rider, rider)),
+    ({ ride_id }) => isPickable && ride_id && go("rides", ride_id),
+  );
   const open = (id: string): void => {
     const rideId = live?.cars.find((car) => car.id === id)?.ride_id;
     go(...(rideId ? ["rides", rideId] : ["cars", id]));
@@ -61,7 +93,11 @@ export function LiveMap({ children, onClick, isPickable }: Props): JSX.Element {
   const [view, setView] = useState<View>();
   // Without a map there is no view, and the totals are still worth having.
   const bbox = view?.box.join();
-  const live = useResource([id, bbox], () => api.get("/v1/cities/{id}/live", { id, query: { bbox } }), { everyMs: REFRESH_MS, keep: true, delayMs: 100 });
+  const live = useResource([id, bbox], () => api.get("/v1/cities/{id}/live", { id, query: { bbox } }), {
+    everyMs: REFRESH_MS,
+    keep: true,
+    delayMs: 100,
+  });
   const shown = overlays.value;
   const states = [...Object.keys(STATE_COLOURS), "waiting"] as (keyof Schemas["LiveTotals"])[];
   return (
@@ -74,16 +110,32 @@ export function LiveMap({ children, onClick, isPickable }: Props): JSX.Element {
         {children}
       </MapView>
       <div class="map-legend">
-        <ul aria-label={t("live.totals|In the whole city")}>
-          {states.map((state) => <li key={state}><span class={`dot ${state}`} /> <strong>{live.data ? number(live.data.totals[state]) : "–"}</strong> {label("state", state)}</li>)}
+        <ul aria-label={t("live.totals")}>
+          {states.map((state) => (
+            <li key={state}>
+              <span class={`dot ${state}`} /> <strong>{live.data ? number(live.data.totals[state]) : "–"}</strong>{" "}
+              {label("state", state)}
+            </li>
+          ))}
         </ul>
         <fieldset>
-          <legend class="unseen">{t("live.layers|Layers")}</legend>
+          <legend class="unseen">{t("live.layers")}</legend>
           {(["surge", "traffic", "zones"] as const).map((name) => (
-            <Check key={name} label={label("layer", name)} checked={shown[name]} onCheck={(isOn) => { overlays.value = { ...shown, [name]: isOn }; }} />
+            <Check
+              key={name}
+              label={label("layer", name)}
+              checked={shown[name]}
+              onCheck={(isOn) => {
+                overlays.value = { ...shown, [name]: isOn };
+              }}
+            />
           ))}
         </fieldset>
-        {live.failure && live.failure.code !== "offline" && <p class="notice bad" role="alert">{failureText(live.failure)}</p>}
+        {live.failure && live.failure.code !== "offline" && (
+          <p class="notice bad" role="alert">
+            {failureText(live.failure)}
+          </p>
+        )}
       </div>
     </div>
   );

@@ -30,10 +30,13 @@ const SHORTEST_PHONE_DIGITS = 6;
 function LastTrip({ phone, onTake }: { phone: string; onTake: (ride: Schemas["Ride"]) => void }): JSX.Element | null {
   const { id } = city();
   const key = phone.replace(/\D/g, "").length < SHORTEST_PHONE_DIGITS ? null : phone;
-  const ride = useResource(key, () => api.get("/v1/cities/{id}/history", { id, query: { phone, limit: 1 } }), { delayMs: 250, isFixed: true }).data?.rides[0];
+  const ride = useResource(key, () => api.get("/v1/cities/{id}/history", { id, query: { phone, limit: 1 } }), {
+    delayMs: 250,
+    isFixed: true,
+  }).data?.rides[0];
   return ride ? (
     <button type="button" class="card last-trip" onClick={() => onTake(ride)}>
-      <strong>{t("desk.again|As last time: {name}", { name: ride.contact?.name ?? "" })}</strong>
+      <strong>{t("desk.again", { name: ride.contact?.name ?? "" })}</strong>
       <Itinerary trip={ride} isBrief />
     </button>
   ) : null;
@@ -57,13 +60,21 @@ export function PhoneBooking({ stops, vehicle, onVehicle }: Props): JSX.Element 
   const unsure = useRef<{ request: string; quote: Quote } | undefined>(undefined);
 
   const book = async (form: Entries): Promise<void> => {
-    if (!request) throw Failure.local(t("desk.badWhen|Write the time like 18:30, +20 or 2027-03-14 18:30, or leave it empty for now."));
+    if (!request) throw Failure.local(t("desk.badWhen"));
     const asked = JSON.stringify(request);
     const used = unsure.current?.request === asked ? unsure.current.quote : (quote.data ?? (await ask()));
     const contact = { name: form.text("name"), phone: latinDigits(form.text("phone")) };
     try {
-      const { ride_id } = await api.post("/v1/rides", { body: { quote_id: used.quote_id, contact, note: form.optional("note"), ...payingOf(form.text("payment")), ...addressesOf(stops) } });
-      toast(t("desk.booked|Booked for {name}.", { name: contact.name }));
+      const { ride_id } = await api.post("/v1/rides", {
+        body: {
+          quote_id: used.quote_id,
+          contact,
+          note: form.optional("note"),
+          ...payingOf(form.text("payment")),
+          ...addressesOf(stops),
+        },
+      });
+      toast(t("desk.booked", { name: contact.name }));
       go("rides", ride_id);
     } catch (thrown) {
       unsure.current = Failure.of(thrown).isTemporary ? { request: asked, quote: used } : undefined;
@@ -73,28 +84,75 @@ export function PhoneBooking({ stops, vehicle, onVehicle }: Props): JSX.Element 
   };
 
   return (
-    <Form submit={t("desk.submit|Book")} look="primary large" onSubmit={book}>
+    <Form submit={t("desk.submit")} look="primary large" onSubmit={book}>
       <div class="columns">
-        <Field label={t("field.phone")} name="phone" type="tel" required onText={(text) => setPhone(latinDigits(text))} />
-        <Field key={knownName} label={t("field.name")} name="name" initial={knownName} takesFocus={knownName !== ""} maxLength={100} required />
+        <Field
+          label={t("field.phone")}
+          name="phone"
+          type="tel"
+          required
+          onText={(text) => setPhone(latinDigits(text))}
+        />
+        <Field
+          key={knownName}
+          label={t("field.name")}
+          name="name"
+          initial={knownName}
+          takesFocus={knownName !== ""}
+          maxLength={100}
+          required
+        />
       </div>
       <StopsEditor stops={stops} hasMap mayBeOpen>
-        <Field label={t("book.when")} placeholder={t("book.now")} hint={quote.data?.pickup_at ? fullDate(quote.data.pickup_at) : t("desk.whenHint|18:30, or +20 for minutes from now")} onText={(text) => setWhen(text.trim())} />
+        <Field
+          label={t("book.when")}
+          placeholder={t("book.now")}
+          hint={quote.data?.pickup_at ? fullDate(quote.data.pickup_at) : t("desk.whenHint")}
+          onText={(text) => setWhen(text.trim())}
+        />
       </StopsEditor>
       <div class="columns">
-        <Choice label={t("field.vehicle")} options={labelled("vehicle", vehicles)} value={vehicle} onChoose={onVehicle} />
+        <Choice
+          label={t("field.vehicle")}
+          options={labelled("vehicle", vehicles)}
+          value={vehicle}
+          onChoose={onVehicle}
+        />
         <Choice label={t("field.payment")} name="payment" options={ways} />
       </div>
       <Field label={t("field.note")} name="note" maxLength={500} />
       <div class="columns">
-        <Field label={t("field.seats")} type="number" min={1} placeholder="1" onText={(text) => setNeeds({ ...needs, seats: Number(text) || undefined })} />
-        <Field label={t("field.attributes")} placeholder="wheelchair" onText={(text) => setNeeds({ ...needs, attributes: text.split(/[\s,;]+/).filter(Boolean) })} />
+        <Field
+          label={t("field.seats")}
+          type="number"
+          min={1}
+          placeholder="1"
+          onText={(text) => setNeeds({ ...needs, seats: Number(text) || undefined })}
+        />
+        <Field
+          label={t("field.attributes")}
+          placeholder="wheelchair"
+          onText={(text) => setNeeds({ ...needs, attributes: text.split(/[\s,;]+/).filter(Boolean) })}
+        />
       </div>
-      {!stops.pickup && <LastTrip phone={phone} onTake={(ride) => { stops.change(() => spotsOf(ride)); setKnownName(ride.contact?.name ?? ""); }} />}
+      {!stops.pickup && (
+        <LastTrip
+          phone={phone}
+          onTake={(ride) => {
+            stops.change(() => spotsOf(ride));
+            setKnownName(ride.contact?.name ?? "");
+          }}
+        />
+      )}
       <div role="status">
         {request && (
           <Loaded from={quote}>
-            {(loaded) => <p class="quote"><strong>{stops.dropoff ? quotedPrice(loaded) : t("fare.byMeter")}</strong> <span class="muted">{outlook(loaded)}</span></p>}
+            {(loaded) => (
+              <p class="quote">
+                <strong>{stops.dropoff ? quotedPrice(loaded) : t("fare.byMeter")}</strong>{" "}
+                <span class="muted">{outlook(loaded)}</span>
+              </p>
+            )}
           </Loaded>
         )}
       </div>

@@ -19,19 +19,53 @@ function Steering({ ride }: { ride: Ride }): JSX.Element {
   return (
     <>
       {isBeforeTrip(ride) && <AssignButton ride={ride} />}
-      {isBeforeTrip(ride) && ride.driver && <Button action={() => onFreshRide(ride, (id, version) => api.post("/v1/rides/{id}/unassign", { id, body: { version } }))}>{t("desk.unassign")}</Button>}
+      {isBeforeTrip(ride) && ride.driver && (
+        <Button
+          action={() =>
+            onFreshRide(ride, (id, version) => api.post("/v1/rides/{id}/unassign", { id, body: { version } }))
+          }
+        >
+          {t("desk.unassign")}
+        </Button>
+      )}
       <EditButton ride={ride} ways={useStaffWays()} />
       <ShareButton id={id} />
-      {status === "ARRIVED" && <FormButton title={t("drive.noShow")} onSubmit={() => api.post("/v1/rides/{id}/no-show", { id })}><p>{t("drive.noShowAbout")}</p></FormButton>}
+      {status === "ARRIVED" && (
+        <FormButton title={t("drive.noShow")} onSubmit={() => api.post("/v1/rides/{id}/no-show", { id })}>
+          <p>{t("drive.noShowAbout")}</p>
+        </FormButton>
+      )}
       {status === "ON_TRIP" && (
-        <FormButton title={t("drive.finish")} onSubmit={(form) => onFreshRide(ride, (id, version) => api.post("/v1/rides/{id}/finish", { id, body: { version, taximeter_fare: form.amount("taximeter"), unpaid: form.flag("unpaid") } }))}>
-          <p>{t("desk.finishAbout|For a driver whose phone has stopped working.")}</p>
+        <FormButton
+          title={t("drive.finish")}
+          onSubmit={(form) =>
+            onFreshRide(ride, (id, version) =>
+              api.post("/v1/rides/{id}/finish", {
+                id,
+                body: { version, taximeter_fare: form.amount("taximeter"), unpaid: form.flag("unpaid") },
+              }),
+            )
+          }
+        >
+          <p>{t("desk.finishAbout")}</p>
           {ride.taximeter && <AmountField label={t("drive.taximeter")} name="taximeter" required />}
           {ride.payment === "cash" && <Check label={t("drive.unpaid")} name="unpaid" />}
         </FormButton>
       )}
-      <FormButton title={t("trip.cancel")} look="danger" onSubmit={(form) => onFreshRide(ride, (id, version) => api.post("/v1/rides/{id}/cancel", { id, body: { version, charge_fee: form.flag("fee") } }))}>
-        {fee > 0 ? <Check label={t("desk.chargeFee|Charge the fee of {amount}", { amount: money(fee) })} name="fee" /> : <p>{t("trip.cancelFree")}</p>}
+      <FormButton
+        title={t("trip.cancel")}
+        look="danger"
+        onSubmit={(form) =>
+          onFreshRide(ride, (id, version) =>
+            api.post("/v1/rides/{id}/cancel", { id, body: { version, charge_fee: form.flag("fee") } }),
+          )
+        }
+      >
+        {fee > 0 ? (
+          <Check label={t("desk.chargeFee", { amount: money(fee) })} name="fee" />
+        ) : (
+          <p>{t("trip.cancelFree")}</p>
+        )}
       </FormButton>
     </>
   );
@@ -44,22 +78,47 @@ function Money({ ride }: { ride: Ride }): JSX.Element {
     <>
       <ReceiptButton ride={ride} />
       {ride.owed > 0 && (
-        <FormButton title={t("pay.record")} onSubmit={(form) => api.post("/v1/rides/{id}/payments", { id, body: { method: form.text("method") as "cash", amount: form.amount("amount"), reference: form.optional("reference"), received_by: form.text("receiver") as "firm" } })}>
+        <FormButton
+          title={t("pay.record")}
+          onSubmit={(form) =>
+            api.post("/v1/rides/{id}/payments", {
+              id,
+              body: {
+                method: form.text("method") as "cash",
+                amount: form.amount("amount"),
+                reference: form.optional("reference"),
+                received_by: form.text("receiver") as "firm",
+              },
+            })
+          }
+        >
           <div class="columns">
             <Choice label={t("field.payment")} name="method" options={labelled("payment", ["cash", "external"])} />
-            <Choice label={t("desk.receiver|Received by")} name="receiver" options={labelled("role", ["firm", "driver"])} />
+            <Choice label={t("desk.receiver")} name="receiver" options={labelled("role", ["firm", "driver"])} />
           </div>
           <AmountField label={t("field.amount")} name="amount" initial={ride.owed} required />
           <Field label={t("field.reference")} name="reference" />
         </FormButton>
       )}
       {refundable > 0 && (
-        <FormButton title={t("desk.refund|Refund")} onSubmit={(form) => api.post("/v1/rides/{id}/refunds", { id, body: { amount: form.amount("amount"), from_driver: form.amount("driver") } })}>
+        <FormButton
+          title={t("desk.refund")}
+          onSubmit={(form) =>
+            api.post("/v1/rides/{id}/refunds", {
+              id,
+              body: { amount: form.amount("amount"), from_driver: form.amount("driver") },
+            })
+          }
+        >
           <AmountField label={t("field.amount")} name="amount" initial={refundable} required takesFocus />
-          <AmountField label={t("desk.fromDriver|Out of the driver's earnings")} name="driver" hint={t("desk.fromDriverHint|The firm bears the rest.")} />
+          <AmountField label={t("desk.fromDriver")} name="driver" hint={t("desk.fromDriverHint")} />
         </FormButton>
       )}
-      {ride.payment_status === "refund_due" && <FormButton title={t("desk.repay|Refund handed back")} onSubmit={() => api.post("/v1/rides/{id}/repay", { id })}><p>{t("desk.repayAbout|The refund could not go to the card. Confirm that the rider got it another way.")}</p></FormButton>}
+      {ride.payment_status === "refund_due" && (
+        <FormButton title={t("desk.repay")} onSubmit={() => api.post("/v1/rides/{id}/repay", { id })}>
+          <p>{t("desk.repayAbout")}</p>
+        </FormButton>
+      )}
     </>
   );
 }

@@ -20,16 +20,18 @@ function Bill({ ride }: { ride: Ride }): JSX.Element {
   const ifAny = (amount: number): string => (amount ? money(amount) : "");
   return (
     <>
-      {!ride.fare && <p class="muted">{t("desk.asQuoted|As quoted. Nothing has been charged.")}</p>}
+      {!ride.fare && <p class="muted">{t("desk.asQuoted")}</p>}
       <FareLines fare={ride.fare ?? ride.quoted_fare} place={city(ride.city)} />
-      <Facts of={[
-        [t("entry.tip"), ifAny(ride.tip)],
-        [t("receipt.refunded"), ifAny(ride.refunded)],
-        [t("receipt.owed"), ifAny(ride.owed)],
-        [t("field.payment"), label("paid", ride.payment_status)],
-        [t("field.account"), ride.account_id && <a href={link("accounts", ride.account_id)}>{ride.account_id}</a>],
-        [t("tariff.version|Tariff version"), number(ride.tariff_version)],
-      ]} />
+      <Facts
+        of={[
+          [t("entry.tip"), ifAny(ride.tip)],
+          [t("receipt.refunded"), ifAny(ride.refunded)],
+          [t("receipt.owed"), ifAny(ride.owed)],
+          [t("field.payment"), label("paid", ride.payment_status)],
+          [t("field.account"), ride.account_id && <a href={link("accounts", ride.account_id)}>{ride.account_id}</a>],
+          [t("tariff.version"), number(ride.tariff_version)],
+        ]}
+      />
     </>
   );
 }
@@ -44,27 +46,46 @@ export function RideDetails({ ride }: { ride: Ride }): JSX.Element {
   return (
     <>
       <div class="row wrap">
-        <span role="status"><Status of={ride} /></span>
+        <span role="status">
+          <Status of={ride} />
+        </span>
         <Badge>{label("channel", ride.channel)}</Badge>
         <Badge>{label("vehicle", ride.vehicle)}</Badge>
         <strong class="grow end">{priceOf(ride)}</strong>
       </div>
       {risk && <Notice tone="bad">{label("detail", risk)}</Notice>}
       <Itinerary trip={ride} />
-      <Facts of={[
-        [t("trip.time"), moment(wantedAt(ride))],
-        [t("role.rider"), contact?.name ?? ride.rider_id],
-        [t("field.phone"), contact?.phone && <a href={`tel:${contact.phone}`}>{contact.phone}</a>],
-        [t("field.driver"), driver && <a href={link("cars", driver.id)}>{driver.name} · {driver.plate}</a>],
-        [t("trip.title"), ride.distance_m && `${distance(ride.distance_m)} · ${minutes(ride.duration_s)}`],
-        [t("field.payment"), label("payment", ride.payment)],
-        [t("field.attributes"), needsOf(ride)],
-        [t("field.note"), ride.note],
-        [t("rating.byRider|Rating by the rider"), opinion(ride.rating_by_rider)],
-        [t("rating.byDriver|Rating by the driver"), opinion(ride.rating_by_driver)],
-      ]} />
+      <Facts
+        of={[
+          [t("trip.time"), moment(wantedAt(ride))],
+          [t("role.rider"), contact?.name ?? ride.rider_id],
+          [t("field.phone"), contact?.phone && <a href={`tel:${contact.phone}`}>{contact.phone}</a>],
+          [
+            t("field.driver"),
+            driver && (
+              <a href={link("cars", driver.id)}>
+                {driver.name} · {driver.plate}
+              </a>
+            ),
+          ],
+          [t("trip.title"), ride.distance_m && `${distance(ride.distance_m)} · ${minutes(ride.duration_s)}`],
+          [t("field.payment"), label("payment", ride.payment)],
+          [t("field.attributes"), needsOf(ride)],
+          [t("field.note"), ride.note],
+          [t("rating.byRider"), opinion(ride.rating_by_rider)],
+          [t("rating.byDriver"), opinion(ride.rating_by_driver)],
+        ]}
+      />
       <RideActions ride={ride} />
-      <Segments value={part} onChoose={setPart} options={[["timeline", t("desk.timeline|Timeline")], ["fare", t("entry.fare")], ["why", t("why.title|Why this driver")]]} />
+      <Segments
+        value={part}
+        onChoose={setPart}
+        options={[
+          ["timeline", t("desk.timeline")],
+          ["fare", t("entry.fare")],
+          ["why", t("why.title")],
+        ]}
+      />
       {part === "timeline" && <Timeline ride={ride} />}
       {part === "fare" && <Bill ride={ride} />}
       {part === "why" && <Why ride={ride} />}

@@ -16,8 +16,10 @@ export function SurgeSwitch(): JSX.Element | null {
   const set = async (enabled: boolean): Promise<void> => {
     await api.put("/v1/cities/{id}/surge", { id, body: { enabled } });
     const now = await api.get("/v1/cities/{id}/surge", { id });
-    if (enabled && !now.enabled) toast(t("surge.unset|Surge is not set up in this city's config."), "bad");
-    else toast(enabled ? t("surge.on|New quotes may carry surge.") : t("surge.off|New quotes carry no surge."));
+    if (enabled && !now.enabled) toast(t("surge.unset"), "bad");
+    else toast(enabled ? t("surge.on") : t("surge.off"));
   };
-  return surge ? <Check label={t("surge.switch|Surge pricing")} isSwitch checked={surge.enabled} onCheck={(enabled) => run(() => set(enabled))} /> : null;
+  return surge ? (
+    <Check label={t("surge.switch")} isSwitch checked={surge.enabled} onCheck={(enabled) => run(() => set(enabled))} />
+  ) : null;
 }

@@ -18,11 +18,20 @@ export function Timeline({ ride: { ride_id: id, version } }: { ride: Ride }): JS
         <ol class="timeline">
           {events.map(({ at, kind, actor, driver, detail, amount }) => {
             const isMessage = kind === "message_sent";
-            const notes = [isMessage || !driver ? actorName(actor) : driver.name, detail && (isMessage ? `“${detail}”` : label("detail", detail)), amount && money(amount), driver && actor?.match(/^(admin|operator)/) && actorName(actor)];
+            const notes = [
+              isMessage || !driver ? actorName(actor) : driver.name,
+              detail && (isMessage ? `“${detail}”` : label("detail", detail)),
+              amount && money(amount),
+              driver && actor?.match(/^(admin|operator)/) && actorName(actor),
+            ];
             return (
               <li key={`${at}${kind}${driver?.id}`}>
-                <time dateTime={at} title={fullDate(at)}>{clock(at, { second: "2-digit" })}</time>
-                <span><strong>{label("event", kind)}</strong> <small>{notes.filter(Boolean).join(" · ")}</small></span>
+                <time dateTime={at} title={fullDate(at)}>
+                  {clock(at, { second: "2-digit" })}
+                </time>
+                <span>
+                  <strong>{label("event", kind)}</strong> <small>{notes.filter(Boolean).join(" · ")}</small>
+                </span>
               </li>
             );
           })}

@@ -22,8 +22,13 @@ import { DriverButton } from "./DriverForm";
 const REFRESH_MS = 5000;
 
 export function Standing({ driver: { approval, state } }: { driver: Driver }): JSX.Element {
-  if (approval !== "approved") return <Badge tone={approval === "pending" ? "warn" : "bad"}>{label("approval", approval)}</Badge>;
-  return <span><span class={`dot ${state}`} /> {label("state", state)}</span>;
+  if (approval !== "approved")
+    return <Badge tone={approval === "pending" ? "warn" : "bad"}>{label("approval", approval)}</Badge>;
+  return (
+    <span>
+      <span class={`dot ${state}`} /> {label("state", state)}
+    </span>
+  );
 }
 
 function Actions({ driver }: { driver: Driver }): JSX.Element {
@@ -31,19 +36,42 @@ function Actions({ driver }: { driver: Driver }): JSX.Element {
   const [path, ids] = ["/v1/cities/{id}/drivers/{driver}/statement", { id: driver.city, driver: id }] as const;
   return (
     <div class="actions">
-      {approval !== "approved" && <Button look="primary" action={() => api.post("/v1/drivers/{id}/approve", { id })}>{t("drivers.approve|Approve")}</Button>}
-      <InviteButton request={() => ({ role: "driver", id })}><p>{t("drivers.inviteAbout|{name} opens the link, or scans its QR code, on their own phone.", { name })}</p></InviteButton>
+      {approval !== "approved" && (
+        <Button look="primary" action={() => api.post("/v1/drivers/{id}/approve", { id })}>
+          {t("drivers.approve")}
+        </Button>
+      )}
+      <InviteButton request={() => ({ role: "driver", id })}>
+        <p>{t("drivers.inviteAbout", { name })}</p>
+      </InviteButton>
       <SettleButton party={{ driver_id: id }} name={name} balance={driver.balance} />
       <DialogButton title={`${t("statement.title")} · ${name}`} text={t("statement.title")} icon={FileText} isWide>
-        {() => <Statement load={(query) => api.get(path, { ...ids, query })} save={(query) => saveCsv(`${id}-${query.from}`, path, { ...ids, query })} />}
+        {() => (
+          <Statement
+            load={(query) => api.get(path, { ...ids, query })}
+            save={(query) => saveCsv(`${id}-${query.from}`, path, { ...ids, query })}
+          />
+        )}
       </DialogButton>
-      <a class="button" href={link("history", id)}>{t("rides.title")}</a>
+      <a class="button" href={link("history", id)}>
+        {t("rides.title")}
+      </a>
       {isAdmin() && <DriverButton driver={driver} />}
-      {(state === "available" || state === "offered") && <Button action={() => api.post("/v1/drivers/{id}/offline", { id })}>{t("drivers.endShift|End shift")}</Button>}
-      {isAdmin() && <FormButton title={t("tracker.unpair")} onSubmit={() => api.delete("/v1/drivers/{id}/tracker", { id })}><p>{name}</p></FormButton>}
+      {(state === "available" || state === "offered") && (
+        <Button action={() => api.post("/v1/drivers/{id}/offline", { id })}>{t("drivers.endShift")}</Button>
+      )}
+      {isAdmin() && (
+        <FormButton title={t("tracker.unpair")} onSubmit={() => api.delete("/v1/drivers/{id}/tracker", { id })}>
+          <p>{name}</p>
+        </FormButton>
+      )}
       {approval !== "suspended" && (
-        <FormButton title={t("drivers.suspend|Suspend")} look="danger" onSubmit={() => api.post("/v1/drivers/{id}/suspend", { id })}>
-          <p>{t("drivers.suspendAbout|{name} finishes any running ride, loses the others, and goes offline.", { name })}</p>
+        <FormButton
+          title={t("drivers.suspend")}
+          look="danger"
+          onSubmit={() => api.post("/v1/drivers/{id}/suspend", { id })}
+        >
+          <p>{t("drivers.suspendAbout", { name })}</p>
         </FormButton>
       )}
     </div>
@@ -56,18 +84,20 @@ export function DriverDetails({ id }: { id: string }): JSX.Element {
       {(driver) => (
         <>
           <DriverCard name={driver.name} plate={driver.plate} detail={`${label("vehicle", driver.vehicle)} · ${id}`} />
-          <Facts of={[
-            [t("field.status"), <Standing key="standing" driver={driver} />],
-            [t("desk.ride"), driver.ride_id && <a href={link("rides", driver.ride_id)}>{t("action.open|Open")}</a>],
-            [t("field.balance"), <Balance key="balance" amount={driver.balance} />],
-            [t("field.rating|Rating"), driver.rating && `${stars(driver.rating)} (${number(driver.ratings)})`],
-            [t("field.phone"), driver.phone && <a href={`tel:${driver.phone}`}>{driver.phone}</a>],
-            [t("field.seats"), number(driver.seats)],
-            [t("drivers.equipment"), driver.attributes.map((each) => label("attribute", each)).join(", ")],
-          ]} />
+          <Facts
+            of={[
+              [t("field.status"), <Standing key="standing" driver={driver} />],
+              [t("desk.ride"), driver.ride_id && <a href={link("rides", driver.ride_id)}>{t("action.open")}</a>],
+              [t("field.balance"), <Balance key="balance" amount={driver.balance} />],
+              [t("field.rating"), driver.rating && `${stars(driver.rating)} (${number(driver.ratings)})`],
+              [t("field.phone"), driver.phone && <a href={`tel:${driver.phone}`}>{driver.phone}</a>],
+              [t("field.seats"), number(driver.seats)],
+              [t("drivers.equipment"), driver.attributes.map((each) => label("attribute", each)).join(", ")],
+            ]}
+          />
           <Actions driver={driver} />
           <h3>{t("signIns.title")}</h3>
-          <SignIns role="driver" id={id} />
+          <SignIns of="driver" id={id} />
         </>
       )}
     </Loaded>

@@ -24,29 +24,64 @@ const REFRESH_MS = 10_000;
 export function Drivers(): JSX.Element {
   const { id } = city();
   const [query, setQuery] = useState<{ q?: string; approval?: Driver["approval"] }>({});
-  const pages = usePages(query, (cursor) => api.get("/v1/cities/{id}/drivers", { id, query: { ...query, cursor, limit: 50 } }), { delayMs: 150, keep: true, everyMs: REFRESH_MS });
+  const pages = usePages(
+    query,
+    (cursor) => api.get("/v1/cities/{id}/drivers", { id, query: { ...query, cursor, limit: 50 } }),
+    { delayMs: 150, keep: true, everyMs: REFRESH_MS },
+  );
   const openId = route.value[1];
   return (
-    <Sheet title={t("nav.drivers")} tools={isAdmin() && <><ImportButton /><DriverButton /></>}>
+    <Sheet
+      title={t("nav.drivers")}
+      tools={
+        isAdmin() && (
+          <>
+            <ImportButton />
+            <DriverButton />
+          </>
+        )
+      }
+    >
       <div class="filters">
         <Field label={t("drivers.search")} type="search" onText={(text) => setQuery({ ...query, q: text.trim() })} />
-        <Choice label={t("drivers.approval|Approval")} options={[["", t("filter.any")], ...labelled("approval", ["pending", "approved", "suspended"])]} onChoose={(approval) => setQuery({ ...query, approval: approval || undefined })} />
+        <Choice
+          label={t("drivers.approval")}
+          options={[["", t("filter.any")], ...labelled("approval", ["pending", "approved", "suspended"])]}
+          onChoose={(approval) => setQuery({ ...query, approval: approval || undefined })}
+        />
       </div>
       <Loaded from={pages}>
-        {({ drivers }) => drivers.length === 0 ? <Empty icon={Users}>{query.q || query.approval ? t("drivers.noMatch") : t("drivers.none|No drivers yet. An admin can add them, or import a spreadsheet.")}</Empty> : (
-          <Table title={t("nav.drivers")} rows={drivers} keyOf={(driver) => driver.id} columns={[
-            [t("field.name"), (driver) => <a href={link("drivers", driver.id)}>{driver.name}</a>],
-            [t("field.status"), (driver) => <Standing driver={driver} />],
-            [t("field.plate"), ({ plate }) => plate],
-            [t("field.vehicle"), ({ vehicle }) => label("vehicle", vehicle)],
-            [t("field.rating"), ({ rating }) => stars(rating)],
-            [t("field.balance"), ({ balance }) => <Balance amount={balance} />, "end"],
-          ]} />
-        )}
+        {({ drivers }) =>
+          drivers.length === 0 ? (
+            <Empty icon={Users}>{query.q || query.approval ? t("drivers.noMatch") : t("drivers.none")}</Empty>
+          ) : (
+            <Table
+              title={t("nav.drivers")}
+              rows={drivers}
+              keyOf={(driver) => driver.id}
+              columns={[
+                [t("field.name"), (driver) => <a href={link("drivers", driver.id)}>{driver.name}</a>],
+                [t("field.status"), (driver) => <Standing driver={driver} />],
+                [t("field.plate"), ({ plate }) => plate],
+                [t("field.vehicle"), ({ vehicle }) => label("vehicle", vehicle)],
+                [t("field.rating"), ({ rating }) => stars(rating)],
+                [t("field.balance"), ({ balance }) => <Balance amount={balance} />, "end"],
+              ]}
+            />
+          )
+        }
       </Loaded>
       <Pager of={pages} />
       <p class="muted">{t("statement.signs")}</p>
-      {openId && <Dialog key={openId} title={t("field.driver")} onClose={() => go("drivers")}>{() => <div class="stack"><DriverDetails id={openId} /></div>}</Dialog>}
+      {openId && (
+        <Dialog key={openId} title={t("field.driver")} onClose={() => go("drivers")}>
+          {() => (
+            <div class="stack">
+              <DriverDetails id={openId} />
+            </div>
+          )}
+        </Dialog>
+      )}
     </Sheet>
   );
 }

@@ -5,7 +5,13 @@ import { t } from "../../i18n";
 import { Button } from "../../ui/Button";
 import type { Entries } from "../../ui/Entries";
 
-type Props<Row> = { title: string; about: string; name: string; initial: Row[]; children: (row: Partial<Row>, prefix: string) => ComponentChildren };
+type Props<Row> = {
+  title: string;
+  about: string;
+  name: string;
+  initial: Row[];
+  children: (row: Partial<Row>, prefix: string) => ComponentChildren;
+};
 
 /** A list within a form. Each row's fields have names that start with its `prefix`. */
 export function Rows<Row>({ title, about, name, initial, children }: Props<Row>): JSX.Element {
@@ -19,10 +25,19 @@ export function Rows<Row>({ title, about, name, initial, children }: Props<Row>)
       {numbers.map((each) => (
         <div key={each} class="card list-row">
           <div class="stack tight grow">{children(initial[each] ?? {}, `${name}.${each}.`)}</div>
-          <Button look="quiet" icon={Trash2} title={t("action.remove|Remove")} onClick={() => setNumbers(numbers.filter((other) => other !== each))} />
+          <Button
+            look="quiet"
+            icon={Trash2}
+            title={t("action.remove")}
+            onClick={() => setNumbers(numbers.filter((other) => other !== each))}
+          />
         </div>
       ))}
-      <div><Button size="small" icon={Plus} onClick={add}>{t("action.add|Add")}</Button></div>
+      <div>
+        <Button size="small" icon={Plus} onClick={add}>
+          {t("action.add")}
+        </Button>
+      </div>
     </fieldset>
   );
 }

@@ -32,14 +32,26 @@ export function Areas(): JSX.Element {
     <MapView onClick={drawing && ((at) => setDrawing({ ...drawing, points: [...drawing.points, at] }))}>
       <Zones />
       <ClosedRoads closures={closures.data?.closures ?? []} />
-      {drawing ? <Sketch points={drawing.points} isArea={!!drawing.edition} onChange={(points) => setDrawing({ ...drawing, points })} /> : <Frame points={framed} subject={framed[0]} />}
+      {drawing ? (
+        <Sketch
+          points={drawing.points}
+          isArea={!!drawing.edition}
+          onChange={(points) => setDrawing({ ...drawing, points })}
+        />
+      ) : (
+        <Frame points={framed} subject={framed[0]} />
+      )}
     </MapView>
   );
   if (drawing) {
     return (
       <MapAndSheet map={map}>
         <h2>{drawing.edition ? t("field.zone") : t("closures.add")}</h2>
-        {drawing.edition ? <ZoneForm edition={drawing.edition} zone={drawing.zone} corners={drawing.points} onDone={stop} /> : <ClosureForm along={drawing.points} onDone={stop} />}
+        {drawing.edition ? (
+          <ZoneForm edition={drawing.edition} zone={drawing.zone} corners={drawing.points} onDone={stop} />
+        ) : (
+          <ClosureForm along={drawing.points} onDone={stop} />
+        )}
       </MapAndSheet>
     );
   }
@@ -47,12 +59,31 @@ export function Areas(): JSX.Element {
     <MapAndSheet map={map}>
       <div class="spread">
         <h2>{t("nav.zones")}</h2>
-        {isAdmin() && <Button look="primary" icon={Plus} disabled={!zones.data} onClick={() => setDrawing({ points: [], edition: zones.data })}>{t("zones.add|Draw a zone")}</Button>}
+        {isAdmin() && (
+          <Button
+            look="primary"
+            icon={Plus}
+            disabled={!zones.data}
+            onClick={() => setDrawing({ points: [], edition: zones.data })}
+          >
+            {t("zones.add")}
+          </Button>
+        )}
       </div>
-      <Loaded from={zones}>{(edition) => <ZoneList edition={edition} onShow={setFramed} onEdit={(zone) => setDrawing({ points: outlineOf(zone), edition, zone })} />}</Loaded>
+      <Loaded from={zones}>
+        {(edition) => (
+          <ZoneList
+            edition={edition}
+            onShow={setFramed}
+            onEdit={(zone) => setDrawing({ points: outlineOf(zone), edition, zone })}
+          />
+        )}
+      </Loaded>
       <div class="spread">
-        <h2>{t("closures.title|Closed roads")}</h2>
-        <Button icon={Plus} onClick={() => setDrawing({ points: [] })}>{t("closures.add")}</Button>
+        <h2>{t("closures.title")}</h2>
+        <Button icon={Plus} onClick={() => setDrawing({ points: [] })}>
+          {t("closures.add")}
+        </Button>
       </div>
       <Loaded from={closures}>{(page) => <ClosureList closures={page.closures} onShow={setFramed} />}</Loaded>
       <Pager of={closures} />

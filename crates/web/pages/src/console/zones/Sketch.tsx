@@ -10,7 +10,11 @@ import { useStage } from "../../map/MapView";
 import { Button } from "../../ui/Button";
 
 const LAYERS: Layer[] = [
-  { type: "fill", filter: ["==", ["geometry-type"], "Polygon"], paint: { "fill-color": ROUTE_COLOUR, "fill-opacity": 0.18 } },
+  {
+    type: "fill",
+    filter: ["==", ["geometry-type"], "Polygon"],
+    paint: { "fill-color": ROUTE_COLOUR, "fill-opacity": 0.18 },
+  },
   { type: "line", paint: { "line-color": ROUTE_COLOUR, "line-width": 2.5 } },
 ];
 
@@ -19,7 +23,11 @@ function Handle({ at: { lat, lon }, onMove }: { at: Position; onMove: (to: Posit
   const latest = useRef(onMove);
   latest.current = onMove;
   useEffect(() => {
-    const element = Object.assign(document.createElement("div"), { className: "handle", ariaHidden: "true", onclick: (event: Event) => event.stopPropagation() });
+    const element = Object.assign(document.createElement("div"), {
+      className: "handle",
+      ariaHidden: "true",
+      onclick: (event: Event) => event.stopPropagation(),
+    });
     const marker = new library.Marker({ element, draggable: true }).setLngLat(lonLat({ lat, lon })).addTo(map);
     element.tabIndex = -1;
     marker.on("dragend", () => latest.current({ lat: marker.getLngLat().lat, lon: marker.getLngLat().wrap().lng }));
@@ -40,11 +48,20 @@ export function Sketch({ points, isArea, onChange }: Props): JSX.Element {
   }, [map]);
   return (
     <>
-      {points.map((at, index) => <Handle key={`${at.lat},${at.lon}`} at={at} onMove={(to) => onChange(points.with(index, to))} />)}
+      {points.map((at, index) => (
+        <Handle key={`${at.lat},${at.lon}`} at={at} onMove={(to) => onChange(points.with(index, to))} />
+      ))}
       <div class="map-prompt">
         <div class="crosshair" />
-        <Button icon={Plus} onClick={() => onChange([...points, { lat: map.getCenter().lat, lon: map.getCenter().wrap().lng }])}>{t("sketch.add|Add the centre")}</Button>
-        <Button icon={Undo2} disabled={points.length === 0} onClick={() => onChange(points.slice(0, -1))}>{t("sketch.undo|Undo")}</Button>
+        <Button
+          icon={Plus}
+          onClick={() => onChange([...points, { lat: map.getCenter().lat, lon: map.getCenter().wrap().lng }])}
+        >
+          {t("sketch.add")}
+        </Button>
+        <Button icon={Undo2} disabled={points.length === 0} onClick={() => onChange(points.slice(0, -1))}>
+          {t("sketch.undo")}
+        </Button>
       </div>
     </>
   );

@@ -20,7 +20,11 @@ import { isAdmin } from "../role";
 export type Edition = { version: number; zones: Zone[] };
 
 function store({ version }: Edition, zones: Zone[]): Promise<unknown> {
-  return api.put("/v1/cities/{id}/zones", { id: city().id, query: { version }, body: { type: "FeatureCollection", features: zones } as Schemas["Zones"] });
+  return api.put("/v1/cities/{id}/zones", {
+    id: city().id,
+    query: { version },
+    body: { type: "FeatureCollection", features: zones } as Schemas["Zones"],
+  });
 }
 
 export function outlineOf({ geometry }: Zone): Position[] {
@@ -31,29 +35,54 @@ type FormProps = { edition: Edition; zone?: Zone; corners: Position[]; onDone: (
 
 export function ZoneForm({ edition, zone, corners, onDone }: FormProps): JSX.Element {
   const save = async (form: Entries): Promise<void> => {
-    if (corners.length < 3) throw Failure.local(t("zones.tooFew|A zone needs at least three corners."));
+    if (corners.length < 3) throw Failure.local(t("zones.tooFew"));
     // Only the first outline is drawn here. Holes and further parts stay as they are.
     const [[, ...holes] = [], ...parts] = zone?.geometry.coordinates ?? [];
     const drawn: Zone = {
       type: "Feature",
       properties: { name: form.optional("name") ?? null, kind: form.text("kind") as "fare" },
-      geometry: { type: "MultiPolygon", coordinates: [[[...corners, ...corners.slice(0, 1)].map(lonLat), ...holes], ...parts] },
+      geometry: {
+        type: "MultiPolygon",
+        coordinates: [[[...corners, ...corners.slice(0, 1)].map(lonLat), ...holes], ...parts],
+      },
     };
-    await store(edition, zone ? edition.zones.map((each) => (each === zone ? drawn : each)) : [...edition.zones, drawn]);
+    await store(
+      edition,
+      zone ? edition.zones.map((each) => (each === zone ? drawn : each)) : [...edition.zones, drawn],
+    );
     onDone();
   };
   return (
     <Form submit={t("action.save")} onSubmit={save} extra={<Button onClick={onDone}>{t("action.back")}</Button>}>
-      <p>{t("zones.how|Click the map to add corners, and drag one to move it.")}</p>
-      <Field label={t("field.label")} hint={t("zones.nameHint|Latin letters and digits, without spaces.")} name="name" initial={zone?.properties.name} takesFocus />
-      <Choice label={t("zones.kind|Kind")} name="kind" options={labelled("zone", Object.keys(ZONE_COLOURS))} initial={zone?.properties.kind ?? "fare"} />
-      <p class="muted">{t("zones.kinds|Once there is a service area, every pickup must lie in one. A queue's pickups go to the driver who has waited longest there, or in the waiting area of the same name. Tariffs can name a fare zone.")}</p>
+      <p>{t("zones.how")}</p>
+      <Field
+        label={t("field.label")}
+        hint={t("zones.nameHint")}
+        name="name"
+        initial={zone?.properties.name}
+        takesFocus
+      />
+      <Choice
+        label={t("zones.kind")}
+        name="kind"
+        options={labelled("zone", Object.keys(ZONE_COLOURS))}
+        initial={zone?.properties.kind ?? "fare"}
+      />
+      <p class="muted">{t("zones.kinds")}</p>
     </Form>
   );
 }
 
-export function ZoneList({ edition, onEdit, onShow }: { edition: Edition; onEdit: (zone: Zone) => void; onShow: (points: Position[]) => void }): JSX.Element {
-  if (edition.zones.length === 0) return <Empty icon={Shapes}>{t("zones.none|No zones. Pickups are allowed anywhere on the map.")}</Empty>;
+export function ZoneList({
+  edition,
+  onEdit,
+  onShow,
+}: {
+  edition: Edition;
+  onEdit: (zone: Zone) => void;
+  onShow: (points: Position[]) => void;
+}): JSX.Element {
+  if (edition.zones.length === 0) return <Empty icon={Shapes}>{t("zones.none")}</Empty>;
   return (
     <ul class="lines">
       {edition.zones.map((zone) => {
@@ -62,9 +91,26 @@ export function ZoneList({ edition, onEdit, onShow }: { edition: Edition; onEdit
         return (
           <li key={`${kind} ${name} ${zone.geometry.coordinates[0]?.[0]?.[0]}`}>
             <span class="dot" style={{ background: ZONE_COLOURS[kind] }} />
-            <button type="button" class="grow" onClick={() => onShow(outlineOf(zone))}><strong>{title}</strong> <small>{label("zone", kind)}</small></button>
-            {isAdmin() && <Button look="quiet" icon={Pencil} title={`${t("action.edit")}: ${title}`} onClick={() => onEdit(zone)} />}
-            {isAdmin() && <FormButton title={`${t("action.remove")}: ${title}`} submit={t("action.remove")} icon={Trash2} isIconOnly onSubmit={() => store(edition, edition.zones.filter((other) => other !== zone))} />}
+            <button type="button" class="grow" onClick={() => onShow(outlineOf(zone))}>
+              <strong>{title}</strong> <small>{label("zone", kind)}</small>
+            </button>
+            {isAdmin() && (
+              <Button look="quiet" icon={Pencil} title={`${t("action.edit")}: ${title}`} onClick={() => onEdit(zone)} />
+            )}
+            {isAdmin() && (
+              <FormButton
+                title={`${t("action.remove")}: ${title}`}
+                submit={t("action.remove")}
+                icon={Trash2}
+                isIconOnly
+                onSubmit={() =>
+                  store(
+                    edition,
+                    edition.zones.filter((other) => other !== zone),
+                  )
+                }
+              />
+            )}
           </li>
         );
       })}
