@@ -1,8 +1,16 @@
+FROM node:22-bookworm-slim AS pages
+WORKDIR /pages
+COPY crates/web/pages/package.json crates/web/pages/package-lock.json ./
+RUN npm ci --omit=dev --ignore-scripts
+COPY crates/web/pages .
+RUN npm run build
+
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY crates crates
-RUN cargo build --release --locked --package pothik --features kafka-tls
+COPY --from=pages /pages/dist /pages
+RUN POTHIK_PAGES=/pages cargo build --release --locked --package pothik --features kafka-tls
 
 FROM debian:bookworm-slim
 RUN apt-get update \

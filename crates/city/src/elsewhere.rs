@@ -81,6 +81,24 @@ impl City {
         }
     }
 
+    /// Call it before a look at the whole fleet. Returns false if there were too many cars, and
+    /// those farthest from `centre` were left out.
+    pub(crate) async fn gather_all(&self, centre: Position, now: Timestamp) -> bool {
+        let Some(shared) = self.copy_to_gather_from() else { return true };
+        let bounds = self.setup.roads.map().bounds();
+        let radius_m = centre.distance_m(bounds.centre())
+            + bounds.south_west().distance_m(bounds.north_east());
+        let mut is_whole = true;
+        for vehicle in self.setup.tariffs.keys() {
+            let found = shared.drivers_near(vehicle, centre, radius_m, MOST_GATHERED, now).await;
+            is_whole &= found.len() < MOST_GATHERED;
+            for (driver, fix) in &found {
+                self.fleet().adopt(driver, &live_fix(fix));
+            }
+        }
+        is_whole
+    }
+
     /// The copy knows nothing of who is free, so the search widens until it has passed enough who are.
     async fn gather_class(
         &self,

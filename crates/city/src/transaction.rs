@@ -78,7 +78,8 @@ impl City {
             // A refusal is stored under the key too. That is also how a retry which raced its original,
             // and was refused because of it, finds the original's answer.
             let (mut change, result) = match self.prepare(&intent, call).await {
-                Ok((change, receipt)) => {
+                Ok((mut change, receipt)) => {
+                    name_the_actor(&mut change.outcome, &receipt, &call.caller);
                     let result = change.outcome.refusal.clone().map_or(Ok(receipt), Err);
                     (change, result)
                 }
@@ -181,5 +182,16 @@ impl City {
         let mut receipt = command.ride().and_then(latest).map(Receipt::from).unwrap_or_default();
         receipt.settlement = outcome.events.iter().find_map(|event| event.settlement.clone());
         Ok((Change { outcome, ..Change::default() }, receipt))
+    }
+}
+
+/// Only on the ride that the command was about: what follows for another ride is the city's doing.
+fn name_the_actor(outcome: &mut Outcome, receipt: &Receipt, caller: &Caller) {
+    let is_the_city = matches!(caller, Caller::Staff(name) if name.is_empty());
+    let Some(ride) = receipt.ride.as_ref().filter(|_| !is_the_city) else { return };
+    for event in &mut outcome.events {
+        if event.ride.as_ref().is_some_and(|mark| mark.id == ride.id) {
+            event.actor = Some(caller.to_string());
+        }
     }
 }

@@ -18,6 +18,11 @@ pub(crate) fn centre_of(cell: CellIndex) -> Position {
     Position::wrapping(centre.lat(), centre.lng())
 }
 
+/// Anticlockwise, without repeating the first.
+pub(crate) fn corners_of(cell: CellIndex) -> Vec<Position> {
+    cell.boundary().iter().map(|corner| Position::wrapping(corner.lat(), corner.lng())).collect()
+}
+
 /// For `#[serde(with)]`: a table as rows in a fixed order, so that equal tables give equal bytes.
 pub(crate) mod rows {
     use h3o::CellIndex;

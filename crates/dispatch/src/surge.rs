@@ -11,7 +11,7 @@ use pothik_units::{DriverState, Timestamp, VehicleClass};
 use serde::{Deserialize, Serialize};
 
 use crate::SurgeSettings;
-use crate::cells::{ByMarket, cell_at, centre_of, rows};
+use crate::cells::{ByMarket, cell_at, centre_of, corners_of, rows};
 
 const SAMPLE_EVERY: Duration = Duration::from_secs(10);
 /// What a request or a driver counts for in each of the six cells around its own.
@@ -25,6 +25,12 @@ pub struct SurgeCell {
     pub cell: CellIndex,
     pub centre: Position,
     pub multiplier: f64,
+}
+
+impl SurgeCell {
+    pub fn corners(&self) -> Vec<Position> {
+        corners_of(self.cell)
+    }
 }
 
 /// Each cell whose multiplier is above 1.

@@ -81,6 +81,8 @@ pub struct Event {
     pub settlement: Option<SettlementId>,
     /// In minor units.
     pub amount: Option<i64>,
+    /// The [`crate::Caller`] whose command on the ride caused it. `None` for the city's own doing.
+    pub actor: Option<String>,
 }
 
 impl Event {
@@ -95,6 +97,7 @@ impl Event {
             company: None,
             settlement: None,
             amount: None,
+            actor: None,
         }
     }
 }

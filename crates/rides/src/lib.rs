@@ -32,7 +32,7 @@ pub use offer::{Assignment, AssignmentEnd, Offer, OfferState, Papers, Slot};
 pub use pricing::*;
 pub use refusal::Refusal;
 pub use reservation::{MAX_CLAIMS, Reservation};
-pub use ride::{CancelledBy, Channel, Clocks, Ride, RideStatus, Risk};
+pub use ride::{CancelledBy, Channel, Clocks, Concern, Ride, RideStatus, Risk};
 pub use rules::decide;
 pub use settings::{PaymentSettings, RideSettings, Settings};
 

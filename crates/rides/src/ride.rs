@@ -67,6 +67,12 @@ named_enum!(
     }
 );
 
+named_enum!(
+    "snake_case",
+    /// Why staff should look at a ride, the most pressing first.
+    Concern { AtRisk, WaitingLong, CarSilent, PickupLate, NoDriver, PaymentFailed, FareMissing }
+);
+
 /// The times that only some rides have. Stored as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

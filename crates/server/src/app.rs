@@ -13,6 +13,7 @@ use pothik_accounts::{Accounts, AccountsStoreError, Grant, KeyRecord, Role, Secr
 use pothik_city::{City, CityError, Idempotency};
 use pothik_rides::{Command, Refusal, Ride};
 use pothik_units::{CityId, DriverId, RideId};
+use pothik_web::Pages;
 use pothik_wire::{Business, ErrorCode, RideReceipt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -42,6 +43,7 @@ pub(crate) struct App {
     pub(crate) tokens: Tokens,
     pub(crate) cards: Option<Cards>,
     pub(crate) notices: Notices,
+    pub(crate) pages: Pages,
     pub(crate) key_sources: Vec<KeySource>,
     pub(crate) accounts: Accounts,
     pub(crate) limiters: Limiters,

@@ -1,6 +1,7 @@
 //! The server's clock, and times as people give them.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use jiff::ToSpan;
 use jiff::civil::{Date, DateTime};
@@ -20,12 +21,11 @@ pub fn now() -> Timestamp {
 
 /// Lets a test play a day's hours in seconds.
 #[cfg(feature = "test-clock")]
-static TEST_CLOCK_AHEAD: std::sync::LazyLock<std::time::Duration> =
-    std::sync::LazyLock::new(|| {
-        let ahead_s =
-            std::env::var("POTHIK_TEST_CLOCK_AHEAD_S").ok().and_then(|text| text.parse().ok());
-        std::time::Duration::from_secs(ahead_s.unwrap_or(0))
-    });
+static TEST_CLOCK_AHEAD: std::sync::LazyLock<Duration> = std::sync::LazyLock::new(|| {
+    let ahead_s =
+        std::env::var("POTHIK_TEST_CLOCK_AHEAD_S").ok().and_then(|text| text.parse().ok());
+    Duration::from_secs(ahead_s.unwrap_or(0))
+});
 
 /// A time with no offset is on the city's clocks. One that they skip or show twice is refused.
 pub(crate) fn read_time(field: &str, text: &str, zone: &TimeZone) -> ApiResult<Timestamp> {
@@ -82,6 +82,16 @@ fn start_of(day: Date, zone: &TimeZone) -> Timestamp {
 /// From midnight to midnight, be that 23 hours or 25.
 pub(crate) fn day(date: Date, zone: &TimeZone) -> Range<Timestamp> {
     start_of(date, zone)..start_of(date.saturating_add(1.day()), zone)
+}
+
+/// The day's ends, and each time between them that the clocks show a multiple of `every_min` past midnight.
+pub(crate) fn borders(day: Range<Timestamp>, every_min: u32, zone: &TimeZone) -> Vec<Timestamp> {
+    let minutes = (1..).map(|count| day.start + Duration::from_mins(count));
+    let within = minutes.take_while(|at| *at < day.end).filter(|&at| {
+        let shown = zone.to_datetime(at.into());
+        (shown.hour() as u32 * 60 + shown.minute() as u32).is_multiple_of(every_min)
+    });
+    [day.start].into_iter().chain(within).chain([day.end]).collect()
 }
 
 pub(crate) fn month(date: Date, zone: &TimeZone) -> Range<Timestamp> {

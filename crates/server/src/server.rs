@@ -224,6 +224,7 @@ async fn open_app(config: Config) -> Result<App, StartError> {
         limiters: Limiters::new(&config.limits, node.redis.clone()),
         cards: config.stripe.as_ref().map(Cards::new),
         notices: Notices::open(&config, &secret)?,
+        pages: config.pages(),
         secret,
         stopping,
         node,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
+use pothik_geo::{BoundingBox, Position};
 use pothik_roads::{EdgeId, RoadMap, Roads, Router};
 use pothik_units::Timestamp;
 
@@ -22,6 +23,19 @@ pub struct Summary {
     pub measured_roads: usize,
     /// How many times longer than usual driving takes across the city.
     pub city_slowdown: f32,
+}
+
+/// A road that takes less than this many times its usual time is not worth pointing out.
+const NOTABLE_SLOWDOWN: f32 = 1.25;
+
+/// One direction of the road between two junctions.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HinderedRoad {
+    /// In driving order.
+    pub shape: Vec<Position>,
+    /// Its time as a multiple of the usual; 1 when it is closed.
+    pub slowdown: f32,
+    pub is_closed: bool,
 }
 
 /// All that a metric depends on. While it stays the same, so does the metric.
@@ -159,6 +173,28 @@ impl Conditions {
         }
     }
 
+    /// The closed roads in the view, and then the slowest.
+    pub fn hindered_roads(&self, view: BoundingBox, most: usize) -> Vec<HinderedRoad> {
+        let (map, closed) = (self.map(), &self.installed.closed);
+        let shape = |edge| map.edge(edge).shape().map(|point| point.position);
+        let is_notable = |(edge, slowdown): &(EdgeId, f32)| {
+            *slowdown >= NOTABLE_SLOWDOWN && closed.binary_search(edge).is_err()
+        };
+        let mut slow: Vec<_> = self.delays.slowdowns(map).filter(is_notable).collect();
+        slow.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        let roads = (closed.iter().map(|&edge| (edge, 1.0, true)))
+            .chain(slow.into_iter().map(|(edge, slowdown)| (edge, slowdown, false)));
+        let in_view = roads.filter(|&(edge, ..)| {
+            BoundingBox::around(shape(edge)).is_some_and(|road| overlap(road, view))
+        });
+        let shown = |(edge, slowdown, is_closed)| HinderedRoad {
+            shape: shape(edge).collect(),
+            slowdown,
+            is_closed,
+        };
+        in_view.take(most).map(shown).collect()
+    }
+
     pub fn summary(&self) -> Summary {
         Summary {
             closed_roads: self.installed.closed.len(),
@@ -166,4 +202,12 @@ impl Conditions {
             city_slowdown: self.delays.city_slowdown(self.map()),
         }
     }
+}
+
+/// If two boxes meet, the south-west corner of what they share has its sides from theirs.
+fn overlap(one: BoundingBox, other: BoundingBox) -> bool {
+    let corners = [one.south_west(), other.south_west()];
+    let south = corners[0].lat().max(corners[1].lat());
+    let mut candidates = corners.into_iter().map(|corner| Position::wrapping(south, corner.lon()));
+    candidates.any(|corner| one.contains(corner) && other.contains(corner))
 }

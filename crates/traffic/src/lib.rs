@@ -19,7 +19,7 @@ mod week;
 
 pub use check::{Check, Score};
 pub use closure::{ClosedRoad, Closure, UnclearLine, roads_along};
-pub use conditions::{Conditions, Summary};
+pub use conditions::{Conditions, HinderedRoad, Summary};
 pub use driven::{DrivenRoute, FinishedTrip};
 pub use learned::{LearnedSpeeds, UnreadableSpeeds};
 pub use learning::Lessons;

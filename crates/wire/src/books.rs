@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::Fare;
-use crate::schema::{Entry, Method, Settlement, Time};
+use crate::schema::{Entry, Method, Settlement, Takings, Time};
 
 /// Give `date`, `month`, or either or both of the others. Dates, and times without an offset, are the city's own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
@@ -149,8 +149,8 @@ pub struct Summary {
     pub rides_by_status: BTreeMap<RideStatus, u64>,
     #[schema(value_type = BTreeMap<String, u64>)]
     pub rides_by_channel: BTreeMap<Channel, u64>,
-    /// What was posted in the period: `fares`, `fees`, `tips`, `tax`, `commission`, `refunds`, `cash`, `external`,
-    /// `card`, `on_account`, `repaid` and `settled`.
+    /// What was posted in the period.
+    #[schema(value_type = Takings)]
     pub money: BTreeMap<String, i64>,
     /// How each book's balance moved. They sum to zero.
     pub books: BTreeMap<String, i64>,

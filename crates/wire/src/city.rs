@@ -28,6 +28,28 @@ pub struct City {
     pub bbox: Option<BoundingBox>,
 }
 
+/// What a page needs before anybody signs in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Site {
+    pub name: String,
+    /// Whether riders can pay by card.
+    pub cards: bool,
+    /// Whether riders and drivers can ring each other.
+    pub calls: bool,
+    pub cities: Vec<SiteCity>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SiteCity {
+    #[serde(flatten)]
+    pub city: City,
+    /// A BCP 47 tag, for the form of money and times. Null leaves it to the page.
+    pub locale: Option<String>,
+    /// The URL of a MapLibre style, which may be a path on this server.
+    pub light_style: String,
+    pub dark_style: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct CityMap {
     /// Changes when the map is replaced.
@@ -57,6 +79,9 @@ pub struct SurgeCell {
     pub cell: String,
     #[schema(value_type = LatLon)]
     pub centre: Position,
+    /// Its corners, anticlockwise. The first is not repeated.
+    #[schema(value_type = Vec<LatLon>)]
+    pub boundary: Vec<Position>,
     #[schema(value_type = String)]
     pub vehicle: VehicleClass,
     pub multiplier: f64,

@@ -147,6 +147,12 @@ pub struct ImportedRow {
 /// What a driver's app shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct DriverStatus {
+    #[schema(value_type = String)]
+    pub city: CityId,
+    #[schema(value_type = String)]
+    pub vehicle: VehicleClass,
+    pub name: String,
+    pub plate: String,
     #[schema(value_type = State)]
     pub state: DriverState,
     pub offer: Option<Offer>,

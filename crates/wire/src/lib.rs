@@ -3,6 +3,9 @@
 //! What these types write is a promise to outside programs, so they are kept apart from the core's.
 //! Commands refuse fields that they do not know; position reports, which come from all manner of
 //! phones, and answers ignore them.
+//!
+//! In the OpenAPI document, a field of an answer that may be null is always there. So one that may be
+//! left out is described by its inner type, or as `nullable = false`.
 
 mod accounts;
 mod booking;
@@ -13,6 +16,7 @@ mod driver;
 mod health;
 mod location;
 mod notices;
+mod overview;
 mod payment;
 mod people;
 mod price_list;
@@ -33,6 +37,7 @@ pub use driver::*;
 pub use health::*;
 pub use location::*;
 pub use notices::*;
+pub use overview::*;
 pub use payment::*;
 pub use people::*;
 pub use price_list::*;
@@ -40,6 +45,7 @@ pub use problem::*;
 pub use quote::*;
 pub use ride::*;
 pub use roads::*;
+pub use schema::NewTariff;
 pub use socket::*;
 pub use stream::*;
 

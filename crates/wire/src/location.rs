@@ -112,16 +112,19 @@ pub struct NearbyDriver {
     #[schema(value_type = String)]
     pub vehicle: VehicleClass,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>)]
+    #[schema(value_type = String)]
     pub id: Option<DriverId>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<State>)]
+    #[schema(value_type = State)]
     pub state: Option<DriverState>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub distance_m: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub age_s: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub hdg: Option<f32>,
 }
 

@@ -2,7 +2,7 @@
 
 use pothik_geo::Position;
 use pothik_rides::{Party, RideStatus};
-use pothik_units::{Timestamp, VehicleClass};
+use pothik_units::{CityId, Timestamp, VehicleClass};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -46,6 +46,8 @@ pub struct ShareLink {
 /// What a share link shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SharedTrip {
+    #[schema(value_type = String)]
+    pub city: CityId,
     #[schema(value_type = Status)]
     pub status: RideStatus,
     #[schema(value_type = LatLon)]

@@ -1,11 +1,12 @@
 //! Tariffs and zones.
 
+use pothik_dispatch::ZoneKind;
 use pothik_rides::Tariff;
-use pothik_units::{Currency, Timestamp, VehicleClass};
+use pothik_units::{Currency, Timestamp, VehicleClass, ZoneId};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::schema::{Rates, Time};
+use crate::schema::{Purpose, Rates, Time};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct TariffEdition {
@@ -35,12 +36,40 @@ pub struct VersionQuery {
     pub version: Option<u32>,
 }
 
-/// A GeoJSON feature collection. Each feature has a `kind` and a `name`.
+/// A GeoJSON feature collection.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ZoneCollection {
-    #[serde(rename = "type")]
-    pub kind: String,
+    #[serde(flatten)]
+    pub zones: Zones,
     pub version: u32,
-    #[schema(value_type = Vec<Object>)]
-    pub features: serde_json::Value,
+}
+
+/// A GeoJSON feature collection. Other forms that GIS programs write are read too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type")]
+pub enum Zones {
+    FeatureCollection { features: Vec<Zone> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type")]
+pub enum Zone {
+    Feature { properties: ZoneProperties, geometry: ZoneGeometry },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ZoneProperties {
+    #[schema(value_type = Purpose)]
+    pub kind: ZoneKind,
+    /// Features that share a kind and a name are one zone.
+    #[schema(value_type = Option<String>, required)]
+    pub name: Option<ZoneId>,
+}
+
+/// Rings of `[lon, lat]`. The server answers with a `MultiPolygon`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type")]
+pub enum ZoneGeometry {
+    Polygon { coordinates: Vec<Vec<Vec<f64>>> },
+    MultiPolygon { coordinates: Vec<Vec<Vec<Vec<f64>>>> },
 }

@@ -98,9 +98,11 @@ pub struct Problem {
     pub detail: String,
     /// The path of the field at fault, such as `pickup.lat`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub field: Option<String>,
     /// Also in the `Retry-After` header.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub retry_after_s: Option<u32>,
 }
 

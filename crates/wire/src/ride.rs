@@ -35,13 +35,17 @@ pub struct Ride {
     pub channel: Channel,
     /// For staff only.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>)]
+    #[schema(value_type = String)]
     pub rider_id: Option<RiderId>,
     #[serde(flatten)]
     pub trip: Trip,
     pub driver: Option<RideDriver>,
     /// Whether the driver must finish another trip first.
     pub queued: bool,
+    /// How many stops the car has arrived at, the pickup included. It is the `stop` of the next `arrive`.
+    pub stops_reached: u32,
+    /// How many of those it has set off from. It is the `stop` of the next `start`.
+    pub stops_left: u32,
     #[schema(value_type = Method)]
     pub payment: PaymentMethod,
     #[schema(value_type = Settlement)]
@@ -65,6 +69,7 @@ pub struct Ride {
     pub needs_start_code: bool,
     /// For the rider only, who tells it to the driver.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub start_code: Option<String>,
     /// Each for whoever gave it, and for staff.
     pub rating_by_rider: Option<Rating>,
@@ -218,6 +223,7 @@ pub struct FareLine {
     pub amount: i64,
     /// The zone or window behind a surcharge.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub label: Option<String>,
 }
 

@@ -95,3 +95,20 @@ pub struct ClosurePage {
     pub closures: Vec<Closure>,
     pub next_cursor: Option<String>,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TrafficMap {
+    /// The closed ones, and then the slowest; 2,000 at most.
+    pub roads: Vec<TrafficRoad>,
+}
+
+/// One direction of the road between two junctions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TrafficRoad {
+    /// In driving order.
+    #[schema(value_type = Vec<LatLon>)]
+    pub shape: Vec<Position>,
+    /// Its time as a multiple of the usual; 1 when it is closed.
+    pub slowdown: f64,
+    pub closed: bool,
+}

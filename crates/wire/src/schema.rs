@@ -9,7 +9,10 @@ use utoipa::{PartialSchema, ToSchema};
 
 macro_rules! described {
     ($name:ident as $shown:literal, $object:expr) => {
-        pub(crate) struct $name;
+        described!(pub(crate) struct $name as $shown, $object);
+    };
+    ($visibility:vis struct $name:ident as $shown:literal, $object:expr) => {
+        $visibility struct $name;
 
         impl PartialSchema for $name {
             fn schema() -> RefOr<Schema> {
@@ -62,6 +65,11 @@ described!(Entry as "EntryKind", one_of::<pothik_rides::EntryKind>());
 described!(Source as "Channel", one_of::<pothik_rides::Channel>());
 described!(Warning as "Risk", one_of::<pothik_rides::Risk>());
 described!(Standing as "Approval", one_of::<pothik_rides::Approval>());
+described!(Matching as "DispatchMethod", one_of::<pothik_dispatch::Method>());
+described!(Unfit as "Exclusion", one_of::<pothik_dispatch::Exclusion>());
+described!(Purpose as "ZoneKind", one_of::<pothik_dispatch::ZoneKind>());
+described!(Trouble as "AttentionReason", one_of::<pothik_rides::Concern>());
+described!(Takings as "SummaryMoney", takings());
 
 fn object(required: &[&str], fields: Vec<(&str, RefOr<Schema>)>) -> ObjectBuilder {
     let object = fields
@@ -70,7 +78,18 @@ fn object(required: &[&str], fields: Vec<(&str, RefOr<Schema>)>) -> ObjectBuilde
     required.iter().fold(object, |object, name| object.required(*name))
 }
 
-fn tariff() -> ObjectBuilder {
+fn takings() -> ObjectBuilder {
+    let names =
+        "fares fees tips tax commission refunds cash external card on_account repaid settled";
+    let fields = names.split(' ').map(|name| (name, i64::schema()));
+    object(&names.split(' ').collect::<Vec<_>>(), fields.collect())
+}
+
+/// An answer is whole: it has the defaults of what a request may leave out.
+fn tariff(is_whole: bool) -> ObjectBuilder {
+    let required = |always: &'static str, when_whole: &'static str| -> Vec<_> {
+        always.split(' ').chain(when_whole.split(' ').filter(|_| is_whole)).collect()
+    };
     let of_type = |kind: Type, names: &'static str| {
         names
             .split(' ')
@@ -90,12 +109,16 @@ fn tariff() -> ObjectBuilder {
         .chain([
             ("pricing", one_of::<pothik_rides::Pricing>().into()),
             ("holidays", list(text())),
-            ("windows", list(object(&["name"], window.collect()))),
-            ("fixed_fares", list(object(&["from", "to", "amount"], fixed_fare.collect()))),
-            ("surcharges", list(object(&["zone", "amount"], surcharge.collect()))),
+            ("windows", list(object(&required("name", "days from until"), window.collect()))),
+            ("fixed_fares", list(object(&required("from to amount", "one_way"), fixed_fare.collect()))),
+            ("surcharges", list(object(&required("zone amount", "at"), surcharge.collect()))),
         ]);
-    object(&["base", "per_km", "per_minute", "minimum"], fields.collect())
+    let fields: Vec<_> = fields.collect();
+    let all = fields.iter().map(|(name, _)| *name).collect();
+    let required = if is_whole { all } else { vec!["base", "per_km", "per_minute", "minimum"] };
+    object(&required, fields)
         .description(Some("As in the config. Unlike other amounts, its prices are decimal text in the major unit, such as \"2.50\"."))
 }
 
-described!(Rates as "Tariff", tariff());
+described!(Rates as "Tariff", tariff(true));
+described!(pub struct NewTariff as "NewTariff", tariff(false));

@@ -30,9 +30,11 @@ pub struct StatusEvent {
     pub at: Timestamp,
     /// When the ride got the driver that it still has.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub driver: Option<RideDriver>,
     /// With the event that brings the fare or a fee, and with `paid`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub fare: Option<Fare>,
 }
 
@@ -40,13 +42,21 @@ pub struct StatusEvent {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PositionEvent {
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub lat: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub lon: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub hdg: Option<f32>,
+    /// In m/s.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub spd: Option<f32>,
     /// Since the fix was taken.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub age_s: Option<f64>,
     /// Until the car reaches its next stop.
     pub eta_s: Option<u32>,

@@ -4,6 +4,7 @@ mod books;
 mod closures;
 mod editions;
 mod leases;
+mod overviews;
 mod records;
 mod store;
 mod tables;

@@ -40,6 +40,11 @@ impl RecordStore for MemoryStore {
         })
     }
 
+    async fn rides_by_id(&self, ids: &[RideId]) -> StoreResult<Vec<Ride>> {
+        let tables = self.tables.lock();
+        Ok(ids.iter().filter_map(|id| tables.rides.get(id)).cloned().collect())
+    }
+
     async fn bookings_ahead(
         &self,
         after: Option<&RideCursor>,

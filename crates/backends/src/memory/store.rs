@@ -3,8 +3,8 @@ use std::ops::Bound;
 
 use async_trait::async_trait;
 use pothik_city::ports::{
-    Answer, BookStore, Change, CommitError, DeliveryStore, DispatchRecord, EditionStore, Placed,
-    RecordStore, Store, StoreResult,
+    Answer, BookStore, Change, CommitError, DeliveryStore, DispatchRecord, EditionStore,
+    OverviewStore, Placed, RecordStore, Store, StoreResult,
 };
 use pothik_rides::{Driver, Event, Quote, Ride, RideStatus};
 use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp};
@@ -39,6 +39,10 @@ impl Store for MemoryStore {
     }
 
     fn editions(&self) -> &dyn EditionStore {
+        self
+    }
+
+    fn overviews(&self) -> &dyn OverviewStore {
         self
     }
 

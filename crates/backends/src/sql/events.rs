@@ -9,7 +9,7 @@ use super::{Row, Statement};
 /// What [`decode`] reads after a cursor.
 macro_rules! columns {
     () => {
-        "kind, at, ride_id, sequence, status, offer_id, driver_id, driver_version, company_id, settlement_id, amount"
+        "kind, at, ride_id, sequence, status, offer_id, driver_id, driver_version, company_id, settlement_id, amount, actor"
     };
 }
 pub(super) use columns;
@@ -53,6 +53,7 @@ pub(super) fn decode(mut row: Row) -> StoreResult<Placed> {
         company: row.take()?,
         settlement: row.take()?,
         amount: row.take()?,
+        actor: row.take()?,
     };
     Ok(Placed { cursor, event })
 }
@@ -63,7 +64,7 @@ pub(super) fn insert(event: &Event) -> Statement {
         concat!(
             "INSERT INTO events (",
             columns!(),
-            ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+            ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
         ),
         &[
             &event.kind,
@@ -77,6 +78,7 @@ pub(super) fn insert(event: &Event) -> Statement {
             &event.company,
             &event.settlement,
             &event.amount,
+            &event.actor,
         ],
     )
 }

@@ -9,6 +9,7 @@ mod drivers;
 mod editions;
 mod events;
 mod leases;
+mod overviews;
 mod quotes;
 mod records;
 mod ride_writes;

@@ -120,15 +120,15 @@ impl<D: Database> RecordStore for SqlStore<D> {
                 break;
             }
         }
+        Ok(RidePage { rides: self.rides_by_id(&found).await?, next })
+    }
+
+    async fn rides_by_id(&self, ids: &[RideId]) -> StoreResult<Vec<Ride>> {
         let select =
             |ids: &[&dyn ToValue]| select_rides!("$1, $2, $3, $4, $5, $6, $7, $8, $9, $10", ids);
-        let mut rides: BTreeMap<_, _> = self
-            .read_by_tens(&found, select, rides::assemble)
-            .await?
-            .into_iter()
-            .flatten()
-            .collect();
-        Ok(RidePage { rides: found.iter().filter_map(|id| rides.remove(id)).collect(), next })
+        let tens = self.read_by_tens(ids, select, rides::assemble).await?;
+        let mut rides: BTreeMap<_, _> = tens.into_iter().flatten().collect();
+        Ok(ids.iter().filter_map(|id| rides.remove(id)).collect())
     }
 
     async fn bookings_ahead(

@@ -14,7 +14,7 @@ pub(super) fn write_ride(ride: &Ride, events: &[Event], statements: &mut Vec<Sta
     let had = |kinds: &[EventKind]| own.clone().any(|event| kinds.contains(&event.kind));
     let (fare, needs) = (ride.fare.as_ref().map(Json), &ride.needs);
     let rider_stars = ride.details.rating_by_driver.as_ref().map(|rating| rating.stars);
-    let progress: [&dyn ToValue; 22] = [
+    let progress: [&dyn ToValue; 23] = [
         &ride.id,
         &ride.version,
         &ride.status,
@@ -37,6 +37,7 @@ pub(super) fn write_ride(ride: &Ride, events: &[Event], statements: &mut Vec<Sta
         &ride.payment_status(),
         &ride.owed(),
         &rider_stars,
+        &ride.fare.as_ref().map(|fare| fare.total().minor_units),
     ];
     let plan = |leading: &[&dyn ToValue], sql| {
         let payment = &ride.bill.payment;
@@ -58,16 +59,16 @@ pub(super) fn write_ride(ride: &Ride, events: &[Event], statements: &mut Vec<Sta
             &[&progress[..], &[&ride.rider, &ride.quote, &ride.channel, &ride.booked_at]].concat(),
             "INSERT INTO rides (id, version, status, stop_steps, fare, bill, clocks, risk, search_ends_at, promised_pickup_at,
                arrived_at, started_at, ended_at, cancelled_by, last_event, deadline_at, card_call_at, awaits_offer, is_active,
-               payment_status, owed, rider_stars, rider_id, quote_id, channel, booked_at, vehicle_class, seats, attributes,
-               price, pickup_at, wanted_at, payment, company_id)
+               payment_status, owed, rider_stars, fare_total, rider_id, quote_id, channel, booked_at, vehicle_class, seats,
+               attributes, price, pickup_at, wanted_at, payment, company_id)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22,
-               $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34)",
+               $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35)",
         ));
     } else {
         let update = "UPDATE rides SET version = $2, status = $3, stop_steps = $4, fare = $5, bill = $6, clocks = $7, risk = $8,
               search_ends_at = $9, promised_pickup_at = $10, arrived_at = $11, started_at = $12, ended_at = $13,
               cancelled_by = $14, last_event = $15, deadline_at = $16, card_call_at = $17, awaits_offer = $18, is_active = $19,
-              payment_status = $20, owed = $21, rider_stars = $22
+              payment_status = $20, owed = $21, rider_stars = $22, fare_total = $23
             WHERE id = $1 AND version + 1 = $2";
         statements.push(Statement::new(update, &progress).conditional());
     }

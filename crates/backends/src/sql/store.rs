@@ -1,7 +1,7 @@
 use async_trait::async_trait;
 use pothik_city::ports::{
     Answer, BookStore, Change, CommitError, DeliveryStore, DispatchRecord, Document, EditionStore,
-    Placed, RecordStore, Store, StoreResult,
+    OverviewStore, Placed, RecordStore, Store, StoreResult,
 };
 use pothik_rides::{Driver, Event, Quote, Ride, RideStatus, Transfer};
 use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, Timestamp};
@@ -72,6 +72,10 @@ impl<D: Database> Store for SqlStore<D> {
     }
 
     fn editions(&self) -> &dyn EditionStore {
+        self
+    }
+
+    fn overviews(&self) -> &dyn OverviewStore {
         self
     }
 

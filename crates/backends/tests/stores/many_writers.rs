@@ -31,6 +31,7 @@ pub(crate) fn event(number: i64) -> Change {
         company: None,
         settlement: None,
         amount: None,
+        actor: None,
     };
     Change { outcome: Outcome { events: vec![event], ..Outcome::default() }, ..Change::default() }
 }

@@ -70,6 +70,10 @@ forward! {
             self.store.editions()
         }
 
+        fn overviews(&self) -> &dyn OverviewStore {
+            self.store.overviews()
+        }
+
         fn records(&self) -> &dyn RecordStore {
             self.store.records()
         }

@@ -41,6 +41,7 @@ fn with_events(ride: &Ride, driver: &str, steps: &[(EventKind, RideStatus)]) -> 
             company: None,
             settlement: None,
             amount: None,
+            actor: None,
         };
         change.outcome.events.push(event);
     }

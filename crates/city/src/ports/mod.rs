@@ -7,6 +7,7 @@ mod deliveries;
 mod editions;
 mod lease_store;
 mod location_stream;
+mod overviews;
 mod push;
 mod records;
 mod shared_positions;
@@ -24,6 +25,9 @@ pub use deliveries::{Delivery, DeliveryState, DeliveryStore, Outlet};
 pub use editions::{CONFIG_AUTHOR, Edition, EditionStore};
 pub use lease_store::{Candidate, Candidates, LeaseStore};
 pub use location_stream::{LocationFeed, LocationStream, StreamedFix};
+pub use overviews::{
+    BoardRows, BoardScope, OverviewStore, RideBrief, ServiceGroup, ServiceTally, WaitingRide,
+};
 pub use push::{Push, Topic, Wakeups};
 pub use records::{
     RATED_RIDES, RecordStore, RideCursor, RideFilter, RidePage, RiderRecord, search_terms,

@@ -112,6 +112,8 @@ pub trait RecordStore: Send + Sync {
         before: Option<&RideCursor>,
         limit: u32,
     ) -> StoreResult<RidePage>;
+    /// Those that exist, in the order of `ids`, which must not repeat.
+    async fn rides_by_id(&self, ids: &[RideId]) -> StoreResult<Vec<Ride>>;
     /// Rides booked ahead for before `until` that have not ended, earliest first.
     async fn bookings_ahead(
         &self,

@@ -4,8 +4,8 @@ use pothik_units::{DriverId, OfferId, QuoteId, RideId, RiderId, SettlementId, Ti
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BookStore, ClosureStore, DeliveryStore, Edition, EditionStore, LeaseStore, RecordStore,
-    TripStore,
+    BookStore, ClosureStore, DeliveryStore, Edition, EditionStore, LeaseStore, OverviewStore,
+    RecordStore, TripStore,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -121,6 +121,7 @@ pub trait Store: LeaseStore + TripStore + ClosureStore + Send + Sync {
     fn books(&self) -> &dyn BookStore;
     fn editions(&self) -> &dyn EditionStore;
     fn records(&self) -> &dyn RecordStore;
+    fn overviews(&self) -> &dyn OverviewStore;
     /// The simulator's store has none.
     fn deliveries(&self) -> Option<&dyn DeliveryStore>;
 

@@ -8,8 +8,9 @@ mod driven;
 mod learned;
 mod watch;
 
+use pothik_geo::BoundingBox;
 use pothik_roads::RoadMap;
-use pothik_traffic::{Conditions, Summary};
+use pothik_traffic::{Conditions, HinderedRoad, Summary};
 use pothik_units::Timestamp;
 use tokio::sync::Mutex;
 
@@ -91,6 +92,11 @@ impl City {
     /// Swaps in a newer map under running trips, with the learned speeds, delays and closures on it.
     pub async fn replace_map(&self, map: RoadMap, now: Timestamp) {
         self.road_state.0.lock().await.conditions.replace_map(&self.setup.roads, map, now);
+    }
+
+    /// The closed roads in the view, and then the slowest.
+    pub async fn hindered_roads(&self, view: BoundingBox, most: usize) -> Vec<HinderedRoad> {
+        self.road_state.0.lock().await.conditions.hindered_roads(view, most)
     }
 
     pub async fn road_report(&self) -> RoadReport {

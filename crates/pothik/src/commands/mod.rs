@@ -4,6 +4,7 @@ mod demo;
 mod init;
 mod load;
 mod move_to_postgres;
+mod openapi;
 mod roads;
 mod serve;
 mod sim;
@@ -37,6 +38,8 @@ pub(crate) enum Command {
     Sim(Box<sim::Args>),
     /// Drive a running server with simulated drivers and riders, and measure it
     Load(load::Args),
+    /// Print the OpenAPI document
+    Openapi,
 }
 
 impl Command {
@@ -50,6 +53,7 @@ impl Command {
             Self::Roads(args) => roads::run(args, output),
             Self::MoveToPostgres(args) => move_to_postgres::run(args, output),
             Self::Load(args) => load::run(args, output),
+            Self::Openapi => openapi::run(output),
             Self::Sim(args) => sim::run(*args, output),
         }
     }

@@ -32,6 +32,9 @@ data_dir = "pothik-data"
 secret_file = "pothik-data/secret"
 # token_lifetime_s = 2592000
 
+[pages]
+# name = "example cabs"
+
 [http]
 # Web pages that may call the API.
 # cors_origins = ["https://app.example.com"]
@@ -75,6 +78,8 @@ map = {map}
 currency = "{currency}"
 timezone = "{timezone}"
 drive_on = "{drive_on}"
+# The form of money and times on the pages.
+# locale = "pt-BR"  # an example: without it, each page decides
 # Where pickups may be: `area`, `bbox` or, with neither, wherever the map has roads.
 {area}
 # The mean speed of a typical trip. Without it, ETAs assume empty roads.

@@ -18,6 +18,12 @@ const WHO_MAY: &str = "
     DELETE /v1/sign-ins/{id} admin service
     POST /v1/stream-tickets rider driver operator admin service
     GET /v1/cities rider driver operator admin service
+    GET /v1/site anyone
+    GET /v1/cities/{id}/live operator admin service
+    GET /v1/cities/{id}/board operator admin service
+    GET /v1/cities/{id}/service-levels operator admin service
+    GET /v1/cities/{id}/traffic operator admin service
+    GET /v1/rides/{id}/timeline operator admin
     GET /v1/cities/{id}/surge driver operator admin service
     PUT /v1/cities/{id}/surge operator admin
     GET /v1/cities/{id}/map operator admin service

@@ -15,14 +15,15 @@ use std::time::Duration;
 use pothik_backends::{CityTopics, Link, RedisCity};
 use pothik_city::City;
 use pothik_geo::Area;
-use pothik_units::CityId;
-use pothik_wire::{CityHealth, ErrorCode};
+use pothik_units::{CityId, Timestamp};
+use pothik_wire::{CityHealth, ErrorCode, ServiceLevels};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 
 use crate::http::{ApiError, ApiResult};
 use crate::metrics::Meters;
 use crate::node::Node;
+use crate::recent::Recent;
 use crate::{CitySettings, Config, ConfigError};
 
 pub(crate) use tasks::{Guard, computing};
@@ -36,6 +37,8 @@ pub(crate) struct Cell {
     /// Known even when the map is not.
     pub(crate) area: Option<Area>,
     pub(crate) meters: Meters,
+    /// By the start of the day, and the periods' minutes.
+    pub(crate) service_levels: Recent<(Timestamp, u32), ServiceLevels>,
     node: Arc<Node>,
     /// Whether other nodes can reach its store.
     is_shared: bool,
@@ -81,6 +84,7 @@ impl Cell {
             area: settings.read_area()?,
             settings,
             meters: Meters::default(),
+            service_levels: Recent::default(),
             node,
             is_shared: config.city_store(id).shared.is_some(),
             is_gateway: config.is_gateway_for(id),

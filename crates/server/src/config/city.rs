@@ -16,6 +16,7 @@ use pothik_units::{CityId, Currency, VehicleClass};
 use pothik_wire::Business;
 use serde::{Deserialize, Deserializer};
 
+use super::pages::is_locale;
 use super::{ConfigError, StoreUrl, read_text};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -26,6 +27,8 @@ pub struct CitySettings {
     pub currency: Currency,
     #[serde(deserialize_with = "time_zone")]
     pub timezone: TimeZone,
+    /// A BCP 47 tag, for the form of money and times on the pages.
+    pub locale: Option<String>,
     /// A PostgreSQL database of its own.
     pub store_url: Option<StoreUrl>,
     /// Where pickups may be. With neither this nor `area`, wherever the map has roads.
@@ -187,6 +190,9 @@ impl CitySettings {
     pub(super) fn validate(&self) -> Result<(), String> {
         let named =
             |table: &str, InvalidSetting { key, problem }| format!("{table}{key} {problem}");
+        if let Some(locale) = self.locale.as_deref().filter(|locale| !is_locale(locale)) {
+            return Err(format!("locale is {locale:?}: write it as \"bn-BD\" or \"pt-BR\""));
+        }
         if self.bbox.is_some() && self.area.is_some() {
             return Err("bbox and area are both set: keep one".into());
         }

@@ -3,6 +3,7 @@
 mod city;
 mod cluster;
 mod limits;
+mod pages;
 mod services;
 mod store;
 
@@ -20,6 +21,7 @@ pub use city::{CitySettings, VehicleSettings, ZoneFile, read_time_zone};
 pub(crate) use cluster::GivenUrl;
 pub use cluster::{NodeSettings, RedisSettings};
 pub use limits::{HttpSettings, Limits, Rate};
+pub use pages::PageSettings;
 pub use services::{
     CallSettings, Hidden, PushSettings, SmsSettings, SmsTexts, StripeSettings, WebhookSettings,
 };
@@ -62,6 +64,7 @@ pub struct Config {
     pub auth: AuthSettings,
     pub http: HttpSettings,
     pub limits: Limits,
+    pub pages: PageSettings,
     pub stripe: Option<StripeSettings>,
     pub webhooks: WebhookSettings,
     pub push: PushSettings,
@@ -86,6 +89,7 @@ impl Default for Config {
             auth: AuthSettings::default(),
             http: HttpSettings::default(),
             limits: Limits::default(),
+            pages: PageSettings::default(),
             stripe: None,
             webhooks: WebhookSettings::default(),
             push: PushSettings::default(),
@@ -177,6 +181,7 @@ impl Config {
         self.validate_services()?;
         self.http.validate().map_err(|problem| format!("http.{problem}"))?;
         self.limits.validate().map_err(|problem| format!("limits.{problem}"))?;
+        self.pages.validate().map_err(|problem| format!("pages.{problem}"))?;
         for (id, city) in &self.cities {
             city.validate().map_err(|problem| format!("cities.{id}.{problem}"))?;
         }

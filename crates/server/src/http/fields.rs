@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use pothik_city::Idempotency;
+use pothik_geo::{BoundingBox, InvalidBoundingBox, Position};
 use pothik_units::{Attribute, Timestamp};
 use pothik_wire::ErrorCode;
 
@@ -56,6 +57,23 @@ pub(crate) fn attributes(mut attributes: Vec<Attribute>) -> ApiResult<Vec<Attrib
         return Err(ApiError::invalid("attributes", format!("give at most {MAX_ATTRIBUTES}")));
     }
     Ok(attributes)
+}
+
+/// A map's view. Zoomed out, or panned over the date line, web maps count on past 180°.
+pub(crate) fn view(text: &str) -> ApiResult<BoundingBox> {
+    let number = |part: &str| part.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+    let numbers: Option<Vec<_>> = text.split(',').map(number).collect();
+    let wrapped = |lon| Position::wrapping(0.0, lon).lon();
+    let view = match numbers.as_deref() {
+        Some(&[west, south, east, north]) if east - west > 180.0 => {
+            BoundingBox::new(-180.0, south, 180.0, north)
+        }
+        Some(&[west, south, east, north]) => {
+            BoundingBox::new(wrapped(west), south, wrapped(east), north)
+        }
+        _ => Err(InvalidBoundingBox::Shape(text.to_owned())),
+    };
+    view.map_err(|error| ApiError::invalid("bbox", error))
 }
 
 /// For requests whose repeat cannot be told from a second one.

@@ -17,11 +17,8 @@ use super::ApiError;
 use crate::config::HttpSettings;
 
 pub(crate) fn guarded(routes: Router, settings: &HttpSettings) -> Router {
-    let no_route =
-        async || ApiError::new(ErrorCode::NotFound, "no such route: /openapi.json lists them");
     let no_method = async || ApiError::new(ErrorCode::MethodNotAllowed, "see the Allow header");
     let router = routes
-        .fallback(no_route)
         .method_not_allowed_fallback(no_method)
         .layer(from_fn_with_state(settings.request_timeout, limit_time))
         .layer(CatchPanicLayer::custom(|_: Box<dyn Any + Send>| {

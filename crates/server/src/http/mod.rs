@@ -4,6 +4,7 @@ mod connection;
 mod error;
 mod extract;
 pub(crate) mod fields;
+mod gzip;
 mod layers;
 mod listener;
 pub(crate) mod sheet;
@@ -13,6 +14,7 @@ pub(crate) use extract::{
     Body, BulkBody, BulkMutation, Mutation, Nothing, PathId, PathIds, Query, bounded, parse_json,
     read_body,
 };
+pub(crate) use gzip::compressed_json;
 pub(crate) use layers::guarded;
 pub use listener::bind;
 pub(crate) use listener::serve;

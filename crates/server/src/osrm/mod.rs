@@ -1,5 +1,6 @@
 //! OSRM's HTTP API, so that its clients work unchanged.
 
+mod description;
 mod fault;
 mod geometry;
 mod matching;
@@ -17,6 +18,7 @@ use axum::response::{IntoResponse, Response};
 use pothik_roads::{DriveOn, Router};
 use serde::Serialize;
 
+use self::description::{OsrmAnswer, OsrmFault, OsrmOptions};
 use self::fault::{Code, Fault};
 use self::request::{Request, Service, Url};
 use crate::app::Shared;
@@ -72,9 +74,9 @@ pub(crate) struct Description;
 #[utoipa::path(get, path = "/osrm/{city}/{service}/v1/{vehicle}/{coordinates}", operation_id = "osrm",
     params(("city" = String, Path), ("service" = String, Path),
         ("vehicle" = String, Path, description = "A vehicle class; `driving` means `car`"),
-        ("coordinates" = String, Path, description = "`lon,lat;lon,lat`")),
-    responses((status = 200, description = "`code` is `Ok`", body = Object),
-        (status = 400, description = "OSRM's `code` and `message`", body = Object)))]
+        ("coordinates" = String, Path, description = "`lon,lat;lon,lat`"), OsrmOptions),
+    responses((status = 200, description = "`code` is `Ok`", body = OsrmAnswer),
+        (status = 400, description = "OSRM's `code` and `message`", body = OsrmFault)))]
 pub(crate) async fn answer(app: Shared, uri: Uri, headers: HeaderMap) -> ApiResult<Response> {
     let url = Url::split(&uri);
     let grant = admit_to_routing(&app, &headers, url.key().as_deref()).await?;

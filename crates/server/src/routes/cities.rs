@@ -4,7 +4,7 @@ use axum::Json;
 use pothik_accounts::random_hex;
 use pothik_city::City;
 use pothik_units::CityId;
-use pothik_wire::{self as wire, CityList, SurgeCell, SurgeMap, SurgeSwitch};
+use pothik_wire::{self as wire, CityList, Site, SiteCity, SurgeCell, SurgeMap, SurgeSwitch};
 
 use crate::app::Shared;
 use crate::auth::{ANY_ROLE, Allow, DRIVER, SERVICE, STAFF};
@@ -17,6 +17,30 @@ use crate::http::{ApiError, ApiResult, Mutation, PathId};
 #[utoipa::path(get, path = "/v1/cities", responses((status = 200, body = CityList)))]
 pub(super) async fn list_cities(app: Shared, Allow(grant): Allow<ANY_ROLE>) -> Json<CityList> {
     Json(CityList { cities: app.cells_for(&grant).map(|cell| describe(cell)).collect() })
+}
+
+/// What a page needs before anybody signs in
+///
+/// Anyone.
+#[utoipa::path(get, path = "/v1/site", security(()), responses((status = 200, body = Site)))]
+pub(super) async fn get_site(app: Shared) -> Json<Site> {
+    let pages = &app.config.pages;
+    let cities = app.cells.values().map(|cell| {
+        let own_style = |theme| format!("/v1/cities/{}/style?theme={theme}", cell.id);
+        let dark_style = pages.dark_style_url.as_ref().or(pages.style_url.as_ref());
+        SiteCity {
+            city: describe(cell),
+            locale: cell.settings.locale.clone(),
+            light_style: pages.style_url.clone().unwrap_or_else(|| own_style("light")),
+            dark_style: dark_style.cloned().unwrap_or_else(|| own_style("dark")),
+        }
+    });
+    Json(Site {
+        name: pages.name.clone(),
+        cards: app.cards.is_some(),
+        calls: app.config.calls.is_some(),
+        cities: cities.collect(),
+    })
 }
 
 fn describe(cell: &Cell) -> wire::City {
@@ -76,6 +100,7 @@ async fn surge_map(city: &City) -> ApiResult<Json<SurgeMap>> {
     let cells = city.surge_cells().await?.into_iter().map(|cell| SurgeCell {
         cell: cell.cell.to_string(),
         centre: cell.centre,
+        boundary: cell.corners(),
         vehicle: cell.vehicle,
         multiplier: cell.multiplier,
     });

@@ -15,6 +15,8 @@ mod locations;
 mod map;
 mod nearby;
 mod openapi;
+mod overview;
+mod pages;
 mod payments;
 mod people;
 mod price_list;
@@ -42,8 +44,8 @@ use crate::app::App;
 use crate::http::guarded;
 use crate::osrm;
 
-pub(crate) fn router(app: &Arc<App>) -> Router {
-    let (router, document) = OpenApiRouter::with_openapi(openapi::frame())
+fn described_routes() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::with_openapi(openapi::frame())
         .routes(routes!(health::health))
         .routes(routes!(health::readiness))
         .routes(routes!(health::get_metrics))
@@ -51,6 +53,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(sign_ins::create_token))
         .routes(routes!(sign_ins::revoke_sign_in))
         .routes(routes!(sign_ins::create_ticket))
+        .routes(routes!(cities::get_site))
         .routes(routes!(cities::list_cities))
         .routes(routes!(cities::get_surge, cities::switch_surge))
         .routes(routes!(map::get_map))
@@ -85,6 +88,11 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(staff::list_rides))
         .routes(routes!(staff::assign_ride))
         .routes(routes!(staff::explain_dispatch))
+        .routes(routes!(staff::get_timeline))
+        .routes(routes!(overview::get_live_map))
+        .routes(routes!(overview::get_board))
+        .routes(routes!(overview::get_service_levels))
+        .routes(routes!(overview::get_traffic_map))
         .routes(routes!(roads::get_driven_route))
         .routes(routes!(roads::get_road_conditions))
         .routes(routes!(roads::close_road, roads::list_closures))
@@ -141,8 +149,17 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(webhooks::replay))
         .route("/share/{token}", get(sharing::shared_page))
         .route(osrm::ALL_PATHS, get(osrm::answer))
-        .split_for_parts();
-    let router = router.layer(Extension(openapi::Document::new(document)));
+}
+
+/// It is the same for every installation.
+pub fn openapi_document() -> serde_json::Value {
+    openapi::finish(described_routes().into_openapi())
+}
+
+pub(crate) fn router(app: &Arc<App>) -> Router {
+    let (router, document) = described_routes().split_for_parts();
+    let router =
+        router.fallback(pages::page_or_file).layer(Extension(openapi::Document::new(document)));
     guarded(router.with_state(app.clone()), &app.config.http)
 }
 

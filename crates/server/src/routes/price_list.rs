@@ -7,7 +7,9 @@ use pothik_city::{Amendment, City};
 use pothik_dispatch::Zones;
 use pothik_rides::Tariff;
 use pothik_units::{CityId, VehicleClass};
-use pothik_wire::{PageQuery, TariffEdition, TariffList, VersionQuery, ZoneCollection};
+use pothik_wire::{
+    self as wire, NewTariff, PageQuery, TariffEdition, TariffList, VersionQuery, ZoneCollection,
+};
 
 use crate::app::Shared;
 use crate::auth::{ADMIN, Allow, DRIVER, SERVICE, STAFF, call};
@@ -79,7 +81,7 @@ pub(super) async fn list_tariff_versions(
 ///
 /// Role: `admin`. It holds from the next quote. A bad one is refused, and the old one stays.
 #[utoipa::path(put, path = "/v1/cities/{id}/tariffs/{vehicle}", params(("id" = String, Path), ("vehicle" = String, Path), VersionQuery),
-    request_body = ref("#/components/schemas/Tariff"), responses((status = 200, body = TariffEdition)))]
+    request_body = NewTariff, responses((status = 200, body = TariffEdition)))]
 pub(super) async fn put_tariff(
     app: Shared,
     Allow(grant): Allow<ADMIN>,
@@ -93,13 +95,10 @@ pub(super) async fn put_tariff(
     editions(&city, &vehicle, u32::MAX, 1).await?.pop().map(Json).ok_or_else(ApiError::internal)
 }
 
-fn zones_in_force(city: &City) -> Json<ZoneCollection> {
+fn zones_in_force(city: &City) -> ApiResult<Json<ZoneCollection>> {
     let (version, zones) = city.price_list().zones.clone();
-    Json(ZoneCollection {
-        kind: "FeatureCollection".into(),
-        version,
-        features: zones.to_geojson()["features"].take(),
-    })
+    let zones = serde_json::from_value(zones.to_geojson()).map_err(|_| ApiError::internal())?;
+    Ok(Json(ZoneCollection { zones, version }))
 }
 
 /// The zones in force
@@ -113,14 +112,14 @@ pub(super) async fn get_zones(
 ) -> ApiResult<Json<ZoneCollection>> {
     let city = app.named_city(&grant, &id, Lane::Quotes).await?;
     city.refresh_price_list().await?;
-    Ok(zones_in_force(&city))
+    zones_in_force(&city)
 }
 
 /// Replace all the zones
 ///
 /// Role: `admin`. The body is GeoJSON. It is refused if it lacks a zone that a tariff names.
 #[utoipa::path(put, path = "/v1/cities/{id}/zones", params(("id" = String, Path), VersionQuery),
-    request_body = Object, responses((status = 200, body = ZoneCollection)))]
+    request_body = wire::Zones, responses((status = 200, body = ZoneCollection)))]
 pub(super) async fn put_zones(
     app: Shared,
     Allow(grant): Allow<ADMIN>,
@@ -132,5 +131,5 @@ pub(super) async fn put_zones(
         Zones::from_geojson(&geojson).map_err(|error| ApiError::invalid("features", error))?;
     let city = app.named_city(&grant, &id, Lane::Trips).await?;
     city.amend_price_list(&call(&grant, key), &Amendment::Zones(Arc::new(zones)), version).await?;
-    Ok(zones_in_force(&city))
+    zones_in_force(&city)
 }

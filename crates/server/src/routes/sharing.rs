@@ -2,9 +2,10 @@
 
 use aws_lc_rs::constant_time::verify_slices_are_equal;
 use axum::Json;
+use axum::extract::RawQuery;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY};
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::{Html, IntoResponse};
+use axum::response::{Html, IntoResponse, Response};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use html_escape::encode_text;
@@ -65,6 +66,7 @@ async fn shared(app: &App, token: &str) -> ApiResult<SharedTrip> {
         views::ride_driver(&city, &ride).await?.map(|driver| (driver.name, driver.plate)).unzip();
     let car = city.tracking(&Caller::Staff(String::new()), &ride).await?.map(views::position);
     Ok(SharedTrip {
+        city: id.city(),
         status: ride.status,
         pickup: ride.pickup(),
         dropoff: ride.dropoff(),
@@ -86,9 +88,24 @@ pub(super) async fn get_shared_trip(
     Ok(([(CACHE_CONTROL, "no-store")], Json(shared(&app, &token).await?)))
 }
 
-/// The same as a page, for any phone's browser.
-pub(super) async fn shared_page(app: Shared, PathId(token): PathId<String>) -> impl IntoResponse {
-    let (status, content) = match shared(&app, &token).await {
+/// The same as a page, which follows the car on a map. With `?plain`, it needs no script.
+pub(super) async fn shared_page(
+    app: Shared,
+    PathId(token): PathId<String>,
+    RawQuery(query): RawQuery,
+    headers: HeaderMap,
+) -> Response {
+    let trip = shared(&app, &token).await;
+    let has_ended = trip.as_ref().is_err_and(|error| error.code() == ErrorCode::NotFound);
+    match app.pages.share(&headers).filter(|_| query.as_deref() != Some("plain")) {
+        Some(page) if has_ended => (StatusCode::NOT_FOUND, page).into_response(),
+        Some(page) => page,
+        None => plain_page(trip).into_response(),
+    }
+}
+
+fn plain_page(trip: ApiResult<SharedTrip>) -> impl IntoResponse {
+    let (status, content) = match trip {
         Ok(trip) => (StatusCode::OK, described(&trip)),
         Err(error) if error.code() == ErrorCode::NotFound => {
             (StatusCode::NOT_FOUND, "<h1>This trip has ended</h1>".to_owned())

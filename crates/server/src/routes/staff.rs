@@ -9,7 +9,7 @@ use pothik_units::{CityId, DriverId, RideId};
 use pothik_wire::{
     ActionKind, ActionResult, ActionResults, AssignRequest, Assignment, DispatchHistory,
     DispatchRound, ErrorCode, FinishRequest, OfferRecord, RideAction, RideActions, RidePage,
-    RideReceipt, RidesQuery, SeenVersion,
+    RideReceipt, RidesQuery, SeenVersion, Timeline,
 };
 
 use crate::app::{App, Shared};
@@ -163,6 +163,22 @@ async fn act(
     app.command(grant, key, command).await
 }
 
+/// All that has happened to a ride
+///
+/// Roles: `operator`, `admin`.
+#[utoipa::path(get, path = "/v1/rides/{id}/timeline", params(("id" = String, Path)),
+    responses((status = 200, body = Timeline)))]
+pub(super) async fn get_timeline(
+    app: Shared,
+    Allow(grant): Allow<STAFF>,
+    PathId(id): PathId<RideId>,
+) -> ApiResult<Json<Timeline>> {
+    let city = app.ride_city(&grant, &id).await?;
+    let events = city.store().events_of_ride(&id, 0).await?;
+    let ride = city.ride_for(&caller(&grant), &id).await?;
+    Ok(Json(views::timeline(&city, &ride, &events).await?))
+}
+
 /// Why each offer went where it did
 ///
 /// Roles: `operator`, `admin`.
@@ -201,5 +217,6 @@ fn round(ride: &Ride, record: &DispatchRecord) -> ApiResult<DispatchRound> {
         });
     let explanation =
         serde_json::from_str(&record.explanation_json).map_err(|_| ApiError::internal())?;
+    let explanation = views::explanation(explanation);
     Ok(DispatchRound { round: record.round, at: record.at, offers: offers.collect(), explanation })
 }

@@ -1,6 +1,8 @@
 //! The core's rows as the API shows them.
 
+mod dispatch;
 mod ride;
+mod timeline;
 
 use std::time::Duration;
 
@@ -9,7 +11,9 @@ use pothik_rides::Driver;
 use pothik_units::{CityId, Timestamp};
 use pothik_wire as wire;
 
+pub(crate) use dispatch::explanation;
 pub(crate) use ride::{Drivers, fare, messages, pricing, ride, ride_driver, rides, trip};
+pub(crate) use timeline::timeline;
 
 use crate::http::{ApiError, ApiResult};
 use crate::now;
@@ -32,6 +36,7 @@ pub(crate) fn position(Tracking { other_party, eta }: Tracking) -> wire::Positio
         lat: other_party.map(|seen| seen.position.lat()),
         lon: other_party.map(|seen| seen.position.lon()),
         hdg: other_party.and_then(|seen| seen.heading).map(|heading| heading.degrees()),
+        spd: other_party.and_then(|seen| seen.speed_mps),
         age_s: other_party.map(|seen| age_s(seen.at, now())),
         eta_s: eta.map(whole_s),
     }
@@ -69,6 +74,10 @@ pub(crate) fn driver(city: &CityId, driver: Driver) -> wire::Driver {
 
 pub(crate) async fn driver_status(city: &City, driver: &Driver) -> ApiResult<wire::DriverStatus> {
     Ok(wire::DriverStatus {
+        city: city.setup().id.clone(),
+        vehicle: driver.profile.vehicle.class.clone(),
+        name: driver.profile.name.clone(),
+        plate: driver.profile.vehicle.plate.clone(),
         state: driver.state(),
         offer: open_offer(city, driver).await?,
         ride_id: driver.work.current_id().cloned(),

@@ -75,7 +75,7 @@ impl Drivers {
 }
 
 /// With the plate and tax number that they had when the ride ended.
-fn as_at_the_time(mut driver: Driver, ride: &Ride) -> Driver {
+pub(super) fn as_at_the_time(mut driver: Driver, ride: &Ride) -> Driver {
     if let Some(papers) = ride.assignments.last().and_then(|assignment| assignment.papers.clone()) {
         (driver.profile.vehicle.plate, driver.profile.tax_number) =
             (papers.plate, papers.tax_number);
@@ -83,7 +83,7 @@ fn as_at_the_time(mut driver: Driver, ride: &Ride) -> Driver {
     driver
 }
 
-fn shown(driver: &Driver) -> wire::RideDriver {
+pub(super) fn shown(driver: &Driver) -> wire::RideDriver {
     let profile = &driver.profile;
     wire::RideDriver {
         id: driver.id.clone(),
@@ -155,6 +155,8 @@ fn with_driver(ride: &Ride, driver: Option<wire::RideDriver>, viewer: &Caller) -
         trip: trip(ride),
         driver,
         queued: ride.is_queued(),
+        stops_reached: ride.stop_steps.div_ceil(2),
+        stops_left: ride.stop_steps / 2,
         payment: bill.payment.method(),
         payment_status: ride.payment_status(),
         account_id: bill.payment.company().cloned(),

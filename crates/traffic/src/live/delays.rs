@@ -44,6 +44,12 @@ impl Evidence {
         Self { passes: self.passes * scale, slowdowns: self.slowdowns * scale }
     }
 
+    /// How many times slower than the rest of the city the road is taken to be.
+    fn beyond(self, city_slowdown: f32) -> f32 {
+        let measured = self.blended_with(city_slowdown, USUAL_AS_PASSES) / city_slowdown;
+        measured.min(1.0 + MOST_DELAY_PER_PASS * self.passes)
+    }
+
     fn blended_with(self, expected: f32, as_passes: f32) -> f32 {
         (self.slowdowns + expected * as_passes) / (self.passes + as_passes)
     }
@@ -114,11 +120,14 @@ impl Delays {
     pub(crate) fn blend_into(&self, times: &mut EdgeTimes, city_slowdown: f32) {
         times.travel_s.iter_mut().for_each(|travel_s| *travel_s *= city_slowdown);
         for (edge, evidence) in &self.0 {
-            let beyond_the_city =
-                evidence.blended_with(city_slowdown, USUAL_AS_PASSES) / city_slowdown;
-            times.travel_s[edge.index()] *=
-                beyond_the_city.min(1.0 + MOST_DELAY_PER_PASS * evidence.passes);
+            times.travel_s[edge.index()] *= evidence.beyond(city_slowdown);
         }
+    }
+
+    /// Each measured road's time as a multiple of the usual, as [`Self::blend_into`] makes it.
+    pub(crate) fn slowdowns(&self, map: &RoadMap) -> impl Iterator<Item = (EdgeId, f32)> {
+        let city = self.city_slowdown(map);
+        self.0.iter().map(move |(&edge, evidence)| (edge, city * evidence.beyond(city)))
     }
 
     pub(crate) fn by_road(&self, map: &RoadMap) -> Vec<(Road, Evidence)> {

@@ -94,11 +94,13 @@ CREATE TABLE rides (
   payment TEXT NOT NULL,
   payment_status TEXT NOT NULL,
   owed INTEGER NOT NULL,
-  rider_stars INTEGER
+  rider_stars INTEGER,
+  fare_total INTEGER
 ) STRICT;
 CREATE UNIQUE INDEX one_active_ride_per_rider ON rides (rider_id) WHERE is_active = 1 AND pickup_at IS NULL;
 CREATE INDEX rides_ahead ON rides (pickup_at, id) WHERE pickup_at IS NOT NULL AND ended_at IS NULL;
 CREATE INDEX rides_ahead_by_rider ON rides (rider_id) WHERE pickup_at IS NOT NULL AND ended_at IS NULL;
+CREATE INDEX bookings_at_risk ON rides (id) WHERE status = 'REQUESTED' AND risk IS NOT NULL;
 CREATE INDEX rides_owed_for ON rides (rider_id) WHERE owed > 0;
 CREATE INDEX rides_by_time ON rides (wanted_at, id);
 CREATE INDEX rides_by_rider ON rides (rider_id, wanted_at, id) WHERE rider_id IS NOT NULL;
@@ -186,7 +188,8 @@ CREATE TABLE events (
   driver_version INTEGER,
   company_id TEXT,
   settlement_id TEXT,
-  amount INTEGER
+  amount INTEGER,
+  actor TEXT
 ) STRICT;
 CREATE UNIQUE INDEX events_by_ride ON events (ride_id, sequence) WHERE ride_id IS NOT NULL;
 CREATE UNIQUE INDEX events_in_feed ON events (feed_cursor) WHERE feed_cursor IS NOT NULL;

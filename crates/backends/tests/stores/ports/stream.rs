@@ -100,6 +100,7 @@ mod on_kafka {
             company: None,
             settlement: None,
             amount: None,
+            actor: None,
             kind: EventKind::DriverOnline,
             at: Timestamp::from_unix_ms(5),
             ride: None,

@@ -2,12 +2,15 @@
 
 #![allow(unused_qualifications, reason = "the derive writes them")]
 
+mod presence;
+
 use axum::Extension;
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use pothik_wire::{FromDriver, PROBLEM_MEDIA_TYPE, PositionEvent, Problem, StatusEvent, ToDriver};
+use serde_json::Value;
 use utoipa::PartialSchema;
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme};
@@ -45,7 +48,7 @@ pub(super) struct Document(Bytes);
 
 impl Document {
     pub(super) fn new(routes: OpenApi) -> Self {
-        Self(finish(routes).to_json().expect("the document has text keys").into())
+        Self(finish(routes).to_string().into())
     }
 }
 
@@ -55,7 +58,7 @@ pub(super) async fn document(Extension(Document(json)): Extension<Document>) -> 
     ([(CONTENT_TYPE, "application/json")], json)
 }
 
-fn finish(mut document: OpenApi) -> OpenApi {
+pub(super) fn finish(mut document: OpenApi) -> Value {
     for (path, item) in &mut document.paths.paths {
         item.get.iter_mut().for_each(complete_responses);
         for mutation in [&mut item.post, &mut item.put, &mut item.delete].into_iter().flatten() {
@@ -63,6 +66,8 @@ fn finish(mut document: OpenApi) -> OpenApi {
             add_idempotency_key(mutation, NEED_A_KEY.contains(&path.as_str()));
         }
     }
+    let mut document = serde_json::to_value(document).expect("the document has text keys");
+    presence::require_what_answers_always_have(&mut document);
     document
 }
 
