@@ -7,14 +7,14 @@ use parking_lot::{Mutex, RwLock};
 use pothik_units::{CityId, DriverId, Timestamp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{
-    AccountsStore, AccountsStoreError, BelongingStore, Grant, KeyRecord, SignInId, Tracker,
-};
+use crate::{AccountsStore, AccountsStoreError, BelongingStore, KeyRecord, SignInId, Tracker};
 
 /// How long an idempotency key is remembered.
 const KEY_LIFETIME: Duration = Duration::from_hours(48);
 /// Another writer's revocation may commit late, or carry a slower clock.
 const REVOCATION_OVERLAP: Duration = Duration::from_secs(300);
+/// An expired token still serves the ride that it began. This is far longer than any.
+const LONGEST_RIDE: Duration = Duration::from_hours(7 * 24);
 
 pub struct Accounts {
     store: Arc<dyn AccountsStore>,
@@ -100,8 +100,8 @@ impl Accounts {
         self.store.driver_of_tracker(secret_hash).await
     }
 
-    pub fn is_revoked(&self, grant: &Grant) -> bool {
-        grant.sign_in.as_ref().is_some_and(|sign_in| self.revoked.read().contains(sign_in))
+    pub fn is_revoked(&self, sign_in: &SignInId) -> bool {
+        self.revoked.read().contains(sign_in)
     }
 
     pub async fn revoke(
@@ -114,12 +114,31 @@ impl Accounts {
         Ok(())
     }
 
-    /// Picks up what other processes have revoked.
-    pub async fn read_revocations(&self, now: Timestamp) -> Result<(), AccountsStoreError> {
+    /// Picks up what other processes have revoked, and gives it with some that were known.
+    pub async fn read_revocations(
+        &self,
+        now: Timestamp,
+    ) -> Result<Vec<SignInId>, AccountsStoreError> {
         let since = *self.revocations_read_at.lock() - REVOCATION_OVERLAP;
         let revoked = self.store.revoked_since(since).await?;
-        self.revoked.write().extend(revoked);
+        self.revoked.write().extend(revoked.iter().cloned());
         *self.revocations_read_at.lock() = now;
+        Ok(revoked)
+    }
+
+    /// Forgets sign-ins so long over that no token of theirs, which lasts `token_lifetime`, can still open anything.
+    pub async fn forget_ended_sign_ins(
+        &self,
+        now: Timestamp,
+        token_lifetime: Duration,
+    ) -> Result<(), AccountsStoreError> {
+        self.store.sign_ins().forget_ended(now, now - token_lifetime - LONGEST_RIDE).await?;
+        // Copied before the read, so that one revoked during it is kept.
+        let mut forgotten = self.revoked.read().clone();
+        for kept in self.store.revoked_since(Timestamp::MIN).await? {
+            forgotten.remove(&kept);
+        }
+        self.revoked.write().retain(|sign_in| !forgotten.contains(sign_in));
         Ok(())
     }
 

@@ -70,6 +70,12 @@ impl std::str::FromStr for Subject {
     }
 }
 
+impl std::fmt::Display for Subject {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
 impl TryFrom<String> for Subject {
     type Error = InvalidSubject;
 
@@ -96,6 +102,13 @@ impl Cities {
         match self {
             Self::All => true,
             Self::Only(cities) => cities.contains(city),
+        }
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        match other {
+            Self::All => *self == Self::All,
+            Self::Only(cities) => cities.iter().all(|city| self.contains(city)),
         }
     }
 

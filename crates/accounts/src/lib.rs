@@ -1,4 +1,4 @@
-//! Roles, tokens, the directory of drivers, devices and saved cards. Internal to Pothik: no stable API.
+//! Roles, tokens, sign-ins, the directory of drivers, devices and saved cards. Internal to Pothik: no stable API.
 
 mod accounts;
 mod belongings;
@@ -6,6 +6,8 @@ mod grant;
 mod issuer;
 mod role;
 mod secret;
+mod sign_in_store;
+mod sign_ins;
 mod signer;
 mod store;
 mod tokens;
@@ -16,6 +18,8 @@ pub use grant::{Cities, Grant, InvalidSubject, Scope, SignInId, Subject};
 pub use issuer::{InvalidKeys, IssuerSettings};
 pub use role::Role;
 pub use secret::{Secret, WeakSecret, random_hex};
+pub use sign_in_store::{Invitation, Page, Person, Proof, Quota, SignIn, SignInStore, TextedCode};
+pub use sign_ins::{SignInError, SignIns};
 pub use signer::Signer;
 pub use store::{AccountsStore, AccountsStoreError, KeyRecord, Tracker};
 pub use tokens::{TokenError, Tokens};

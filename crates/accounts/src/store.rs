@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use pothik_units::{CityId, DriverId, Timestamp};
 
-use crate::{BelongingStore, SignInId};
+use crate::{BelongingStore, SignInId, SignInStore};
 
 #[derive(Debug, thiserror::Error)]
 #[error("accounts: {0}")]
@@ -31,6 +31,7 @@ pub struct Tracker {
 #[async_trait]
 pub trait AccountsStore: Send + Sync {
     fn belongings(&self) -> &dyn BelongingStore;
+    fn sign_ins(&self) -> &dyn SignInStore;
 
     /// Drivers who are not registered are left out.
     async fn cities_of(

@@ -9,7 +9,9 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::http::header::HOST;
 use futures_util::future::join_all;
-use pothik_accounts::{Accounts, AccountsStoreError, Grant, KeyRecord, Role, Secret, Tokens};
+use pothik_accounts::{
+    Accounts, AccountsStoreError, Grant, KeyRecord, Role, Secret, SignIns, Tokens,
+};
 use pothik_city::{City, CityError, Idempotency};
 use pothik_rides::{Command, Refusal, Ride};
 use pothik_units::{CityId, DriverId, RideId};
@@ -20,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::auth::keys::KeySource;
+use crate::auth::revocations::Revocations;
 use crate::auth::{call, caller};
 use crate::cards::Cards;
 use crate::cell::{Cell, Lane, Visit};
@@ -27,6 +30,7 @@ use crate::http::{ApiError, ApiResult};
 use crate::limiter::Limiters;
 use crate::node::Node;
 use crate::notices::Notices;
+use crate::routes::Visitors;
 use crate::{Config, now, views};
 
 /// How long one city's store may hold up a request that has other cities to ask.
@@ -44,6 +48,9 @@ pub(crate) struct App {
     pub(crate) notices: Notices,
     pub(crate) key_sources: Vec<KeySource>,
     pub(crate) accounts: Accounts,
+    pub(crate) sign_ins: SignIns,
+    pub(crate) revocations: Revocations,
+    pub(crate) visitors: Visitors,
     pub(crate) limiters: Limiters,
     pub(crate) cells: BTreeMap<CityId, Arc<Cell>>,
     /// Ends streams and sockets.

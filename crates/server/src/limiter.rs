@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pothik_accounts::{Grant, Role, Subject};
+use pothik_accounts::{Grant, Role, SignInId, Subject};
 use pothik_backends::{Allowance, Allowances, InProcessAllowances, Redis, RedisAllowances};
 use pothik_wire::ErrorCode;
 
@@ -81,6 +81,9 @@ pub(crate) struct Limiters {
     pub(crate) cards: Limiter,
     pub(crate) calls: Limiter,
     pub(crate) share_views: Limiter,
+    pub(crate) sign_ins: Limiter,
+    /// For lines in this node's log that strangers can cause.
+    pub(crate) warnings: Limiter,
     here: Arc<InProcessAllowances>,
     max_streams: usize,
     streams: Arc<Mutex<HashMap<Person, usize>>>,
@@ -107,6 +110,11 @@ impl Limiters {
             cards: limiter(RateLimited, "tries of a card", limits.cards),
             calls: limiter(RateLimited, "calls", limits.calls),
             share_views: limiter(RateLimited, "views", limits.share_views),
+            sign_ins: limiter(RateLimited, "requests to sign in", limits.sign_ins),
+            warnings: Limiter {
+                allowances: here.clone(),
+                ..limiter(RateLimited, "warnings", Rate::new(1, 600))
+            },
             here,
             max_streams: limits.max_streams.get(),
             streams: Arc::default(),
@@ -129,12 +137,13 @@ impl Limiters {
             }
             *open += 1;
         }
-        Ok(OpenStream { person, streams: self.streams.clone() })
+        Ok(OpenStream { sign_in: grant.sign_in.clone(), person, streams: self.streams.clone() })
     }
 }
 
 /// Counts against its owner's streams until dropped.
 pub(crate) struct OpenStream {
+    pub(crate) sign_in: Option<SignInId>,
     person: Option<Person>,
     streams: Arc<Mutex<HashMap<Person, usize>>>,
 }

@@ -1,6 +1,6 @@
 //! The error code of everything that a city or a store can refuse.
 
-use pothik_accounts::AccountsStoreError;
+use pothik_accounts::{AccountsStoreError, SignInError};
 use pothik_city::CityError;
 use pothik_city::ports::{CardError, StoreError};
 use pothik_rides::Refusal;
@@ -119,6 +119,23 @@ impl From<AccountsStoreError> for ApiError {
     fn from(error: AccountsStoreError) -> Self {
         tracing::error!("{error}");
         store_unavailable()
+    }
+}
+
+impl From<SignInError> for ApiError {
+    fn from(error: SignInError) -> Self {
+        let code = match error {
+            SignInError::InvitationGone => ErrorCode::InvitationGone,
+            SignInError::WrongCode { .. } => {
+                return Self::new(ErrorCode::WrongCode, error).at("code");
+            }
+            SignInError::CodeExpired => ErrorCode::CodeExpired,
+            SignInError::Unknown => ErrorCode::TokenInvalid,
+            SignInError::Expired => ErrorCode::TokenExpired,
+            SignInError::Revoked => ErrorCode::TokenRevoked,
+            SignInError::Store(error) => return error.into(),
+        };
+        Self::new(code, error)
     }
 }
 

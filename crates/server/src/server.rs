@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use pothik_accounts::{Accounts, AccountsStoreError, Grant, Role, Subject, Tokens};
+use pothik_accounts::{Accounts, AccountsStoreError, Grant, Role, SignIns, Subject, Tokens};
 use pothik_backends::OpenError;
 use pothik_units::CityId;
 use tokio::net::TcpListener;
@@ -20,6 +20,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::app::App;
 use crate::auth::keys::{self, KeySource};
+use crate::auth::revocations::Revocations;
 use crate::cards::{self, Cards};
 use crate::cell::Cell;
 use crate::limiter::Limiters;
@@ -29,6 +30,7 @@ use crate::{Config, ConfigError, http, now, routes};
 
 const UPKEEP_EVERY: Duration = Duration::from_secs(30);
 const REVOCATIONS_EVERY: Duration = Duration::from_secs(2);
+const FORGET_SIGN_INS_EVERY: Duration = Duration::from_mins(20);
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -99,6 +101,8 @@ impl Server {
         let until_stopping = || app.stopping.clone();
         app.tasks.spawn(until_stopping().run_until_cancelled_owned(upkeep(app.clone())));
         app.tasks.spawn(until_stopping().run_until_cancelled_owned(read_revocations(app.clone())));
+        app.tasks
+            .spawn(until_stopping().run_until_cancelled_owned(forget_ended_sign_ins(app.clone())));
         for cell in app.cells.values() {
             app.tasks.spawn(
                 until_stopping()
@@ -219,8 +223,12 @@ async fn open_app(config: Config) -> Result<App, StartError> {
     for id in config.cities.keys() {
         cells.insert(id.clone(), Arc::new(Cell::new(&config, id, node.clone())?));
     }
+    let accounts = config.accounts_store().open_accounts()?;
     Ok(App {
-        accounts: Accounts::open(config.accounts_store().open_accounts()?, now()).await?,
+        sign_ins: SignIns::new(accounts.clone(), secret.clone(), config.auth.sign_in_lifetime),
+        accounts: Accounts::open(accounts, now()).await?,
+        revocations: Revocations::default(),
+        visitors: routes::Visitors::default(),
         limiters: Limiters::new(&config.limits, node.redis.clone()),
         cards: config.stripe.as_ref().map(Cards::new),
         notices: Notices::open(&config, &secret)?,
@@ -239,6 +247,7 @@ async fn upkeep(app: Arc<App>) {
     loop {
         tokio::time::sleep(UPKEEP_EVERY).await;
         app.limiters.forget_idle();
+        app.revocations.forget_unheard();
         if let Err(error) = app.accounts.forget_old_keys(now()).await {
             tracing::error!("{error}");
         }
@@ -249,6 +258,18 @@ async fn upkeep(app: Arc<App>) {
 async fn read_revocations(app: Arc<App>) {
     loop {
         tokio::time::sleep(REVOCATIONS_EVERY).await;
-        app.node.accounts_store.note(&app.accounts.read_revocations(now()).await);
+        let revoked = app.accounts.read_revocations(now()).await;
+        app.node.accounts_store.note(&revoked);
+        revoked.iter().flatten().for_each(|sign_in| app.revocations.announce(sign_in));
+    }
+}
+
+async fn forget_ended_sign_ins(app: Arc<App>) {
+    let token_lifetime = app.config.auth.session_token_lifetime;
+    loop {
+        tokio::time::sleep(FORGET_SIGN_INS_EVERY).await;
+        if let Err(error) = app.accounts.forget_ended_sign_ins(now(), token_lifetime).await {
+            tracing::error!("{error}");
+        }
     }
 }

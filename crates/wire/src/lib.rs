@@ -21,6 +21,7 @@ mod quote;
 mod ride;
 mod roads;
 mod schema;
+mod sign_ins;
 mod socket;
 mod stream;
 
@@ -40,6 +41,7 @@ pub use problem::*;
 pub use quote::*;
 pub use ride::*;
 pub use roads::*;
+pub use sign_ins::*;
 pub use socket::*;
 pub use stream::*;
 

@@ -46,6 +46,7 @@ described!(
         .required("lon")
 );
 described!(Time as "Time", text().format(Some(SchemaFormat::KnownFormat(KnownFormat::DateTime))));
+described!(Capacity as "Role", one_of::<pothik_accounts::Role>());
 described!(State as "DriverState", one_of::<pothik_units::DriverState>());
 described!(Status as "RideStatus", one_of::<pothik_rides::RideStatus>());
 described!(PriceKind as "Pricing", text().enum_values(Some(["upfront", "metered"])));

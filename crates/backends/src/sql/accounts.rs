@@ -1,6 +1,6 @@
 use async_trait::async_trait;
 use pothik_accounts::{
-    AccountsStore, AccountsStoreError, BelongingStore, KeyRecord, SignInId, Tracker,
+    AccountsStore, AccountsStoreError, BelongingStore, KeyRecord, SignInId, SignInStore, Tracker,
 };
 use pothik_city::ports::StoreResult;
 use pothik_units::{CityId, DriverId, Timestamp};
@@ -26,6 +26,10 @@ impl<D: Database> SqlAccounts<D> {
 #[async_trait]
 impl<D: Database> AccountsStore for SqlAccounts<D> {
     fn belongings(&self) -> &dyn BelongingStore {
+        self
+    }
+
+    fn sign_ins(&self) -> &dyn SignInStore {
         self
     }
 
@@ -62,9 +66,11 @@ impl<D: Database> AccountsStore for SqlAccounts<D> {
     }
 
     async fn revoke(&self, sign_in: SignInId, now: Timestamp) -> AccountsResult<()> {
-        let sql =
+        let note =
             "INSERT INTO revoked_sign_ins (id, revoked_at) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.write(Statement::new(sql, &[&sign_in.0, &now])).await
+        let end = "UPDATE sign_ins SET expires_at = $2 WHERE id = $1 AND expires_at > $2";
+        let statements = [note, end].map(|sql| Statement::new(sql, &[&sign_in.0, &now]));
+        self.database.write(statements.into()).await.map(drop).map_err(failed)
     }
 
     async fn revoked_since(&self, since: Timestamp) -> AccountsResult<Vec<SignInId>> {

@@ -13,6 +13,7 @@ mod quotes;
 mod records;
 mod ride_writes;
 mod rides;
+mod sign_ins;
 mod store;
 mod trips;
 mod value;

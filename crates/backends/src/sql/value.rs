@@ -3,6 +3,7 @@
 use std::any::type_name;
 use std::time::Duration;
 
+use pothik_accounts::{Role, Subject};
 use pothik_city::ports::{DeliveryState, StoreError, StoreResult};
 use pothik_rides::{
     Approval, AssignmentEnd, Book, CancelledBy, Channel, EntryKind, EventKind, OfferState,
@@ -148,6 +149,8 @@ stored_as!(
     RiderId,
     VehicleClass,
     VehicleId,
+    Role,
+    Subject,
     Approval,
     Book,
     Channel,

@@ -10,9 +10,10 @@ use pothik_accounts::Role;
 use pothik_roads::Roads;
 use pothik_server::config::DEFAULT_LISTEN;
 use pothik_server::{Config, Server};
-use pothik_sim::live::{Api, Figures, Population};
+use pothik_sim::live::{Api, Bustle, Figures, Population};
 use pothik_sim::town::Town;
 use pothik_units::{CityId, Currency, Money};
+use pothik_wire::Business;
 use serde_json::json;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, MissedTickBehavior};
@@ -22,6 +23,9 @@ use crate::output::Output;
 use crate::setup::{CONFIG_FILE, NewCity, add_city};
 
 const SPEED_KMH: f64 = 28.0;
+const COMMISSION_PERCENT: u8 = 15;
+/// Keeps about half of a fleet busy.
+const BOOKINGS_PER_DRIVER_PER_S: f64 = 0.001;
 const FIGURES_EVERY: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
@@ -32,6 +36,26 @@ pub(crate) struct Args {
     /// Host and port; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_LISTEN)]
     listen: String,
+    /// Simulated drivers; 0 for a quiet city
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u16).range(..=5000))]
+    drivers: u16,
+    /// Simulated riders; 0 for none, and for no sample zones, account or bookings [default: 0.001 for each driver]
+    #[arg(long, value_name = "R", value_parser = read_rate)]
+    bookings_per_s: Option<f64>,
+}
+
+fn read_rate(text: &str) -> Result<f64, &'static str> {
+    let is_rate = |rate: &f64| *rate == 0.0 || (0.001..=50.0).contains(rate);
+    text.parse().ok().filter(is_rate).ok_or("give 0, or a number from 0.001 to 50")
+}
+
+impl Args {
+    fn bustle(&self) -> Bustle {
+        let usual = f64::from(self.drivers) * BOOKINGS_PER_DRIVER_PER_S;
+        let rate = Some(self.bookings_per_s.unwrap_or(usual)).filter(|rate| *rate > 0.0);
+        let between_riders = rate.map(|rate| Duration::from_secs_f64(rate.recip()));
+        Bustle { drivers: self.drivers.into(), between_riders }
+    }
 }
 
 struct Installation {
@@ -72,15 +96,15 @@ async fn start(args: Args, folder: &Path) -> anyhow::Result<Demo> {
     let listener = listen(&args.listen).await?;
     // On a thread that nothing waits for, so that Ctrl-C ends a long import.
     let (sender, installed) = oneshot::channel();
-    let folder = folder.to_owned();
+    let (folder, bustle) = (folder.to_owned(), args.bustle());
     std::thread::spawn(move || drop(sender.send(install(&folder, args.map))));
     let Installation { config, city, roads } = installed.await??;
 
     let currency = config.city(&city)?.currency;
     let server = Server::start(config, listener).await?;
-    let admin = Api::new(server.address(), server.token(Role::Admin, "demo".parse()?))?;
+    let admin = Api::new(server.address(), server.token(Role::Admin, "office".parse()?))?;
     let service = admin.with_token(server.token(Role::Service, "demo".parse()?));
-    let population = Population::start(&city, &roads, &admin, service).await?;
+    let population = Population::start(&city, &roads, bustle, admin, service).await?;
     Ok(Demo { server, population, currency })
 }
 
@@ -96,7 +120,14 @@ fn install(folder: &Path, map: Option<PathBuf>) -> anyhow::Result<Installation> 
     };
     let city = NewCity { speed_kmh: Some(SPEED_KMH), ..NewCity::example("demo".parse()?, map)? };
     let (mut config, map) = add_city(folder, &city)?;
-    for surge in config.cities.values_mut().map(|city| &mut city.dispatch.surge) {
+    config.demo_city = Some(city.id.clone());
+    for settings in config.cities.values_mut() {
+        let name = "Example Cabs".to_owned();
+        settings.firm = Some(Business { name, address: None, tax_number: None });
+        for tariff in settings.tariffs.values_mut() {
+            tariff.commission_percent = COMMISSION_PERCENT.into();
+        }
+        let surge = &mut settings.dispatch.surge;
         // Keener than usual, so that a small crowd shows it.
         (surge.enabled, surge.sensitivity, surge.h3_resolution) = (true, 0.3, 9);
     }
@@ -116,8 +147,11 @@ impl Demo {
              -H 'Authorization: Bearer {token}'"
         );
         let text = format!(
-            "Pothik is running at {url}, with {drivers} simulated drivers.\n\n\
-             Ask the price of a ride. If you book it, one of them will come:\n\n{curl}\n\n\
+            "Pothik is running, with {drivers} simulated drivers. Open it, and sign in with one click:\n\n\
+             Dispatch   {url}/\n\
+             Ride       {url}/ride\n\
+             Drive      {url}/drive\n\n\
+             Or ask the API the price of a ride:\n\n{curl}\n\n\
              The API is described at {url}/openapi.json. For other roles' tokens:\n\n\
              pothik token --role operator --id you --config {config:?}\n\n\
              Ctrl-C ends the demo and removes its folder.",

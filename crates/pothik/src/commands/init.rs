@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::tz::TimeZone;
 use pothik_geo::BoundingBox;
@@ -8,6 +9,7 @@ use pothik_server::config::read_time_zone;
 use pothik_units::{CityId, Currency};
 use serde_json::json;
 
+use super::invite::invite_first_admin;
 use crate::output::Output;
 use crate::setup::{CONFIG_FILE, NewCity, add_city};
 
@@ -50,7 +52,10 @@ fn read_speed(text: &str) -> Result<f64, &'static str> {
 pub(crate) fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let Args { map, city: id, currency, timezone, bbox, area, speed_kmh, drive_on } = args;
     let city = NewCity { id, map, currency, timezone, bbox, area, speed_kmh, drive_on };
-    let (_, map) = add_city(Path::new(""), &city)?;
+    let (config, map) = add_city(Path::new(""), &city)?;
+    let invitation = (config.cities.len() == 1).then(|| invite_first_admin(&config)).transpose();
+    let invitation =
+        invitation.context("the city is set up, but has no admin: run `pothik invite`")?;
     let (id, report) = (&city.id, map.report());
     let mut text = format!(
         "{id}: {report}\nWrote {CONFIG_FILE}. Set your prices there, then run `pothik serve`."
@@ -58,8 +63,12 @@ pub(crate) fn run(args: Args, output: Output) -> anyhow::Result<()> {
     if speed_kmh.is_none() {
         text += "\nETAs assume empty roads until you set `speed_kmh` there.";
     }
+    if let Some(link) = &invitation {
+        text +=
+            &format!("\n\n{link}\nOpen it once the server runs. `pothik invite` prints another.");
+    }
     output.print(
-        &json!({ "city": id, "config": CONFIG_FILE, "bbox": map.bounds(), "map": report }),
+        &json!({ "city": id, "config": CONFIG_FILE, "bbox": map.bounds(), "map": report, "invitation": invitation }),
         text,
     )
 }

@@ -2,6 +2,7 @@
 
 mod demo;
 mod init;
+mod invite;
 mod load;
 mod move_to_postgres;
 mod roads;
@@ -25,6 +26,8 @@ pub(crate) enum Command {
     Init(init::Args),
     /// Run every configured city
     Serve(serve::Args),
+    /// Print a one-time link by which an admin, operator or driver signs in
+    Invite(invite::Args),
     /// Print a bearer token
     Token(token::Args),
     /// Check the stored history against every invariant
@@ -45,6 +48,7 @@ impl Command {
             Self::Demo(args) => demo::run(args, output),
             Self::Init(args) => init::run(args, output),
             Self::Serve(args) => serve::run(args, output),
+            Self::Invite(args) => invite::run(args, output),
             Self::Token(args) => token::run(args, output),
             Self::Verify(args) => verify::run(args, output),
             Self::Roads(args) => roads::run(args, output),

@@ -14,6 +14,8 @@ pub(super) const INSTALLATION: &str = r#"# Pothik's settings: docs/configuration
 # Restart `pothik serve` after a change.
 
 listen = "127.0.0.1:8080"
+# Where people reach the server, for the links that it hands out.
+# public_url = "https://cabs.example.com"
 # The databases and the imported maps.
 data_dir = "pothik-data"
 
@@ -28,6 +30,7 @@ data_dir = "pothik-data"
 # url = "redis://:PASSWORD@redis.example.com:6379"
 
 [auth]
+# docs/signing-in.md shows how riders can sign in by SMS.
 # Whoever reads this file can make any token.
 secret_file = "pothik-data/secret"
 # token_lifetime_s = 2592000
@@ -35,6 +38,8 @@ secret_file = "pothik-data/secret"
 [http]
 # Web pages that may call the API.
 # cors_origins = ["https://app.example.com"]
+# The TLS proxy in front, so that limits on signing in see each caller's own address.
+# trusted_proxies = ["127.0.0.1"]  # an example: none is trusted by default
 
 [limits]
 # For each rider.

@@ -15,7 +15,15 @@ const WHO_MAY: &str = "
     GET /v1/trackers/osmand/{secret} anyone
     POST /v1/trackers/osmand/{secret} anyone
     POST /v1/tokens service
-    DELETE /v1/sign-ins/{id} admin service
+    GET /v1/sign-in-options anyone
+    POST /v1/sign-ins anyone
+    POST /v1/sign-ins/refresh anyone
+    POST /v1/sign-in-codes anyone
+    GET /v1/sign-ins operator admin
+    DELETE /v1/sign-ins/{id} rider driver operator admin service
+    POST /v1/invitations operator admin
+    GET /v1/invitations operator admin
+    DELETE /v1/invitations/{id} operator admin
     POST /v1/stream-tickets rider driver operator admin service
     GET /v1/cities rider driver operator admin service
     GET /v1/cities/{id}/surge driver operator admin service
@@ -291,6 +299,7 @@ fn the_manual_lists_every_route_and_error_code() {
         include_str!("../../../../docs/tariffs.md"),
         include_str!("../../../../docs/money.md"),
         include_str!("../../../../docs/notifications.md"),
+        include_str!("../../../../docs/signing-in.md"),
     ]
     .concat();
     for line in WHO_MAY.trim().lines() {

@@ -1,6 +1,7 @@
 //! Who is calling, and whether they may.
 
 pub(crate) mod keys;
+pub(crate) mod revocations;
 
 use std::sync::Arc;
 
@@ -125,9 +126,13 @@ async fn redeem_ticket(app: &App, request: &Parts) -> ApiResult<Arc<Grant>> {
     }
 }
 
+pub(crate) fn is_revoked(app: &App, grant: &Grant) -> bool {
+    grant.sign_in.as_ref().is_some_and(|sign_in| app.accounts.is_revoked(sign_in))
+}
+
 pub(crate) fn check_current(app: &App, grant: &Grant) -> ApiResult<()> {
-    if app.accounts.is_revoked(grant) {
-        Err(ApiError::new(ErrorCode::TokenRevoked, "sign in again"))
+    if is_revoked(app, grant) {
+        Err(revocations::revoked())
     } else if grant.expires_at <= now() {
         let detail = format!("it expired at {}: get a new one", grant.expires_at);
         Err(ApiError::new(ErrorCode::TokenExpired, detail))

@@ -1,8 +1,10 @@
+use std::net::IpAddr;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::time::Duration;
 
+use ipnet::IpNet;
 use pothik_units::seconds;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 const fn size(count: usize) -> NonZeroUsize {
     NonZeroUsize::new(count).expect("a default size is positive")
@@ -13,6 +15,9 @@ const fn size(count: usize) -> NonZeroUsize {
 pub struct HttpSettings {
     /// Web origins whose pages may call the API; `["*"]` for any.
     pub cors_origins: Vec<String>,
+    /// Whose `X-Forwarded-For` is believed.
+    #[serde(deserialize_with = "networks")]
+    pub trusted_proxies: Vec<IpNet>,
     /// Sockets and streams count too.
     pub max_connections: NonZeroU32,
     /// For a request's headers, for its body, and for an idle connection's next request.
@@ -35,6 +40,7 @@ impl Default for HttpSettings {
     fn default() -> Self {
         Self {
             cors_origins: Vec::new(),
+            trusted_proxies: Vec::new(),
             max_connections: const { NonZeroU32::new(50_000).unwrap() },
             read_timeout: Duration::from_secs(30),
             request_timeout: Duration::from_secs(60),
@@ -66,7 +72,17 @@ impl HttpSettings {
     }
 }
 
-fn all_positive<const N: usize>(spans: [(&str, Duration); N]) -> Result<(), String> {
+fn networks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<IpNet>, D::Error> {
+    let read = |text: &String| {
+        text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)).map_err(|_| {
+            let mend = "is not an address or a network, such as \"127.0.0.1\" or \"10.0.0.0/8\"";
+            serde::de::Error::custom(format!("{text:?} {mend}"))
+        })
+    };
+    Vec::<String>::deserialize(deserializer)?.iter().map(read).collect()
+}
+
+pub(super) fn all_positive<const N: usize>(spans: [(&str, Duration); N]) -> Result<(), String> {
     let zero = spans.iter().find(|(_, span)| span.as_millis() == 0);
     zero.map_or(Ok(()), |(key, _)| Err(format!("{key} must be above 0")))
 }
@@ -115,6 +131,8 @@ pub struct Limits {
     pub calls: Rate,
     /// Of each share link, by anyone.
     pub share_views: Rate,
+    /// Requests to sign in or for a code, from each address; and refreshes of each sign-in.
+    pub sign_ins: Rate,
 }
 
 impl Default for Limits {
@@ -134,6 +152,7 @@ impl Default for Limits {
             cards: Rate::new(20, 3600),
             calls: Rate::new(20, 3600),
             share_views: Rate::new(300, 60),
+            sign_ins: Rate::new(300, 60),
         }
     }
 }
@@ -149,6 +168,7 @@ impl Limits {
             ("cards.per_s", self.cards.period),
             ("calls.per_s", self.calls.period),
             ("share_views.per_s", self.share_views.period),
+            ("sign_ins.per_s", self.sign_ins.period),
         ])
     }
 }

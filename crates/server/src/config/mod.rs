@@ -4,6 +4,7 @@ mod city;
 mod cluster;
 mod limits;
 mod services;
+mod sms_sign_in;
 mod store;
 
 use std::collections::BTreeMap;
@@ -23,6 +24,7 @@ pub use limits::{HttpSettings, Limits, Rate};
 pub use services::{
     CallSettings, Hidden, PushSettings, SmsSettings, SmsTexts, StripeSettings, WebhookSettings,
 };
+pub use sms_sign_in::SmsSignInSettings;
 pub use store::{StoreSettings, StoreUrl};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
@@ -71,6 +73,9 @@ pub struct Config {
     /// What it was read from.
     #[serde(skip)]
     pub file: PathBuf,
+    /// Where anyone may sign in as anything. `pothik demo` sets it, and no file can.
+    #[serde(skip)]
+    pub demo_city: Option<CityId>,
 }
 
 impl Default for Config {
@@ -93,6 +98,7 @@ impl Default for Config {
             calls: None,
             cities: BTreeMap::new(),
             file: PathBuf::new(),
+            demo_city: None,
         }
     }
 }
@@ -103,6 +109,14 @@ pub struct AuthSettings {
     pub secret_file: PathBuf,
     #[serde(with = "seconds", rename = "token_lifetime_s")]
     pub token_lifetime: Duration,
+    /// Of the tokens that signing in and refreshing give.
+    #[serde(with = "seconds", rename = "session_token_lifetime_s")]
+    pub session_token_lifetime: Duration,
+    /// From a sign-in's last refresh.
+    #[serde(with = "seconds", rename = "sign_in_lifetime_s")]
+    pub sign_in_lifetime: Duration,
+    #[serde(with = "seconds", rename = "invitation_lifetime_s")]
+    pub invitation_lifetime: Duration,
     pub issuers: Vec<IssuerSettings>,
 }
 
@@ -111,6 +125,9 @@ impl Default for AuthSettings {
         Self {
             secret_file: "pothik-data/secret".into(),
             token_lifetime: Duration::from_secs(30 * 24 * 3600),
+            session_token_lifetime: Duration::from_hours(1),
+            sign_in_lifetime: Duration::from_hours(90 * 24),
+            invitation_lifetime: Duration::from_hours(7 * 24),
             issuers: Vec::new(),
         }
     }
@@ -167,8 +184,17 @@ impl Config {
         if self.public_url.as_deref().is_some_and(|url| !is_web(url)) {
             return Err("public_url: give a whole URL, such as \"https://api.example.com\"".into());
         }
-        if self.auth.token_lifetime < Duration::from_secs(1) {
-            return Err("auth.token_lifetime_s must be at least 1".into());
+        let lifetimes = [
+            ("token", self.auth.token_lifetime),
+            ("session_token", self.auth.session_token_lifetime),
+            ("sign_in", self.auth.sign_in_lifetime),
+            ("invitation", self.auth.invitation_lifetime),
+        ];
+        if let Some((key, _)) = lifetimes.iter().find(|(_, lifetime)| lifetime.as_secs() == 0) {
+            return Err(format!("auth.{key}_lifetime_s must be at least 1"));
+        }
+        if self.auth.sign_in_lifetime <= self.auth.session_token_lifetime {
+            return Err("auth.sign_in_lifetime_s must be above session_token_lifetime_s".into());
         }
         for (index, issuer) in self.auth.issuers.iter().enumerate() {
             issuer.check().map_err(|problem| format!("auth.issuers[{index}]: {problem}"))?;

@@ -9,7 +9,7 @@ use pothik_backends::{Reach, SmsGateway, WebhookSecret};
 use pothik_units::seconds;
 use serde::Deserialize;
 
-use super::Config;
+use super::{Config, SmsSignInSettings};
 
 /// A setting that debug output leaves out.
 #[derive(Clone, Default, Deserialize)]
@@ -97,6 +97,8 @@ pub struct SmsSettings {
     pub body: Option<Hidden<String>>,
     #[serde(default)]
     pub texts: SmsTexts,
+    /// It lets anyone have a text sent, so it is off unless it is set up.
+    pub sign_in: Option<SmsSignInSettings>,
 }
 
 impl SmsSettings {
@@ -137,6 +139,10 @@ pub struct CallSettings {
 }
 
 impl Config {
+    pub(crate) fn sms_sign_in(&self) -> Option<&SmsSignInSettings> {
+        self.sms.as_ref()?.sign_in.as_ref()
+    }
+
     /// The error starts with the key.
     pub(super) fn validate_services(&self) -> Result<(), String> {
         let check_url = |key: &str, url: &str| {
@@ -175,6 +181,9 @@ impl Config {
             .as_ref()
             .is_none_or(|it| it.starts_with("mailto:") || it.starts_with("https://"));
         require(is_contact, "push.web_push_contact must start with mailto: or https://")?;
+        if let Some(sign_in) = self.sms_sign_in() {
+            sign_in.validate().map_err(|problem| format!("sms.sign_in.{problem}"))?;
+        }
         if let Some(sms) = &self.sms {
             sms.gateway().map_err(|problem| format!("sms.{problem}"))?;
             let SmsTexts { assigned, arrived, no_driver } = &sms.texts;

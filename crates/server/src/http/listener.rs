@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use pothik_wire::{ErrorCode, PROBLEM_MEDIA_TYPE, Problem};
@@ -13,6 +15,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::client_address::Peer;
 use super::connection::Connection;
 use crate::config::HttpSettings;
 
@@ -50,8 +53,8 @@ pub(crate) async fn serve(
         .header_read_timeout(settings.read_timeout)
         .max_buf_size(READ_BUFFER_BYTES);
     while let Some(accepted) = stopping.run_until_cancelled(listener.accept()).await {
-        let stream = match accepted {
-            Ok((stream, _)) => stream,
+        let (stream, peer) = match accepted {
+            Ok((stream, peer)) => (stream, Peer(peer.ip())),
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => continue,
             Err(error) => {
                 tracing::warn!("cannot accept a connection: {error}");
@@ -66,7 +69,11 @@ pub(crate) async fn serve(
         // Only a connection that is already dead refuses this, and it fails at its first read.
         let _ = stream.set_nodelay(true);
         let io = TokioIo::new(Connection::new(stream, slot, settings.write_timeout));
-        let service = TowerToHyperService::new(router.clone());
+        let routes = TowerToHyperService::new(router.clone());
+        let service = service_fn(move |mut request: hyper::Request<Incoming>| {
+            request.extensions_mut().insert(peer);
+            routes.call(request)
+        });
         let connection = protocol.serve_connection(io, service).with_upgrades();
         // A child has a lock of its own, so connections do not contend at each poll.
         let stopping = stopping.child_token();

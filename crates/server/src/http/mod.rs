@@ -1,5 +1,6 @@
 //! HTTP itself: connections, bodies and errors. Nothing here knows about rides.
 
+mod client_address;
 mod connection;
 mod error;
 mod extract;
@@ -8,6 +9,7 @@ mod layers;
 mod listener;
 pub(crate) mod sheet;
 
+pub(crate) use client_address::ClientAddress;
 pub(crate) use error::{ApiError, ApiResult};
 pub(crate) use extract::{
     Body, BulkBody, BulkMutation, Mutation, Nothing, PathId, PathIds, Query, bounded, parse_json,

@@ -14,7 +14,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until};
 
 use super::driver_news::DriverNews;
 use crate::app::App;
-use crate::auth::{call, check_current, check_mid_ride};
+use crate::auth::{call, check_current, check_mid_ride, is_revoked};
 use crate::cell::{Cell, Lane};
 use crate::fixes::checked_report;
 use crate::http::{ApiError, ApiResult, parse_json};
@@ -97,6 +97,9 @@ impl DriverSocket {
         let mut wakeups = self.city.subscribe(Topic::Driver(self.driver.clone()));
         let heartbeat = self.app.config.http.heartbeat;
         let mut farewell = std::pin::pin!(self.app.node.farewell());
+        let revoked =
+            self.app.revocations.wait_for(self.grant.sign_in.as_ref(), &self.app.accounts);
+        let mut revoked = std::pin::pin!(revoked);
         let mut heartbeats = interval_at(Instant::now() + heartbeat, heartbeat);
         heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut silent_heartbeats = 0;
@@ -118,6 +121,7 @@ impl DriverSocket {
                     check_mid_ride(&self.app, &self.grant).await?;
                     self.socket.send(Message::Ping(Default::default())).await.map_err(|_| End::Gone)?;
                 }
+                error = &mut revoked => return Err(error.into()),
                 () = &mut farewell => return Err(End::Stopping),
             }
         }
@@ -130,7 +134,7 @@ impl DriverSocket {
 
     async fn look(&mut self) -> Result<(), End> {
         self.look_at = None;
-        if self.app.accounts.is_revoked(&self.grant) {
+        if is_revoked(&self.app, &self.grant) {
             check_current(&self.app, &self.grant)?;
         }
         // Boxed, like every large future here, so that an idle socket stays small.

@@ -41,7 +41,7 @@ pub(crate) struct Notices {
     pub(crate) calls: WebhookSender,
     pub(crate) fcm: Option<Fcm>,
     pub(crate) web_push: Option<WebPush>,
-    sms: Option<SmsGateway>,
+    pub(crate) sms: Option<SmsGateway>,
 }
 
 impl Notices {

@@ -5,12 +5,14 @@ mod booking;
 mod cards;
 mod cities;
 mod companies;
+mod demo_visitors;
 mod devices;
 mod driver;
 mod driver_import;
 mod drivers;
 mod health;
 mod history;
+mod invitations;
 mod locations;
 mod map;
 mod nearby;
@@ -23,11 +25,13 @@ mod receipts;
 mod rides;
 mod roads;
 mod sharing;
+mod sign_in_codes;
 mod sign_ins;
 mod staff;
 mod statements;
 mod streams;
 mod summary;
+mod tokens;
 mod trackers;
 mod webhooks;
 
@@ -37,6 +41,8 @@ use axum::routing::get;
 use axum::{Extension, Router};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
+
+pub(crate) use demo_visitors::Visitors;
 
 use crate::app::App;
 use crate::http::guarded;
@@ -48,9 +54,15 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(health::readiness))
         .routes(routes!(health::get_metrics))
         .routes(routes!(openapi::document))
-        .routes(routes!(sign_ins::create_token))
+        .routes(routes!(tokens::create_token))
+        .routes(routes!(sign_ins::get_sign_in_options))
+        .routes(routes!(sign_ins::sign_in, sign_ins::list_sign_ins))
+        .routes(routes!(sign_ins::refresh_sign_in))
         .routes(routes!(sign_ins::revoke_sign_in))
-        .routes(routes!(sign_ins::create_ticket))
+        .routes(routes!(sign_in_codes::send_sign_in_code))
+        .routes(routes!(invitations::invite, invitations::list_invitations))
+        .routes(routes!(invitations::withdraw_invitation))
+        .routes(routes!(tokens::create_ticket))
         .routes(routes!(cities::list_cities))
         .routes(routes!(cities::get_surge, cities::switch_surge))
         .routes(routes!(map::get_map))

@@ -1,95 +1,182 @@
-//! Making and ending tokens.
-
-use std::time::Duration;
+//! Signing in and out.
 
 use axum::Json;
 use axum::http::StatusCode;
-use pothik_accounts::{Cities, Grant, Role, Scope, SignInId};
-use pothik_wire::{ErrorCode, Ticket, TicketRequest, Token, TokenRequest};
+use pothik_accounts::{Cities, Grant, Page, Person, Role, Scope, SignIn, SignInId};
+use pothik_wire::{
+    self as wire, ErrorCode, RefreshRequest, Session, SignInList, SignInOptions, SignInRequest,
+    SignInsQuery,
+};
 
-use crate::app::Shared;
-use crate::auth::{ADMIN, ANY_ROLE, Allow, MID_RIDE, SERVICE};
-use crate::http::{ApiError, ApiResult, Body, Mutation, PathId};
+use super::{demo_visitors, sign_in_codes};
+use crate::app::{App, Shared};
+use crate::auth::{ANY_ROLE, Allow, MID_RIDE, STAFF};
+use crate::http::{ApiError, ApiResult, Body, ClientAddress, Mutation, PathId, Query, fields};
 use crate::now;
 
-const TICKET_LIFETIME_S: u32 = 60;
-const LONGEST_NAME_BYTES: usize = 256;
+const LONGEST_ID_BYTES: usize = 256;
 
-/// Make a rider's or driver's token
+/// How one can sign in here
 ///
-/// Role: `service`. For operators who sign people in themselves.
-#[utoipa::path(post, path = "/v1/tokens", request_body = TokenRequest,
-    responses((status = 200, body = Token)))]
-pub(super) async fn create_token(
-    app: Shared,
-    Allow(service): Allow<SERVICE>,
-    Mutation(request, key): Mutation<TokenRequest>,
-) -> ApiResult<Json<Token>> {
-    let role = request.role.parse::<Role>().map_err(|_| ApiError::invalid("role", ROLE_RULE))?;
-    if !role.is_public() {
-        return Err(ApiError::new(ErrorCode::Forbidden, ROLE_RULE).at("role"));
-    }
-    let subject = request.id.parse().map_err(|error| ApiError::invalid("id", error))?;
-    let longest = app.config.auth.token_lifetime;
-    let lifetime = request.lifetime_s.map_or(longest, |span_s| Duration::from_secs(span_s.into()));
-    if lifetime.is_zero() || lifetime > longest {
-        return Err(ApiError::invalid("lifetime_s", format!("use 1 to {}", longest.as_secs())));
-    }
-    for city in request.cities.iter().flatten() {
-        app.named_cell(&service, city).map_err(|error| error.at("cities"))?;
-    }
-    let cities = request.cities.map_or_else(|| service.cities.clone(), Cities::Only);
-    let grant = Grant { cities, ..Grant::new(role, subject, now() + lifetime) };
-    let grant = app.first_outcome(&service, key, grant).await?;
-    Ok(Json(Token {
-        token: app.tokens.signer().sign(&grant),
-        sign_in_id: grant.sign_in.map(|id| id.0).unwrap_or_default(),
-        expires_at: grant.expires_at,
-    }))
+/// No token. Invitations always work.
+#[utoipa::path(get, path = "/v1/sign-in-options", security(()), responses((status = 200, body = SignInOptions)))]
+pub(super) async fn get_sign_in_options(app: Shared) -> Json<SignInOptions> {
+    let (sms, demo) = (app.config.sms_sign_in().is_some(), app.config.demo_city.is_some());
+    Json(SignInOptions { sms, demo })
 }
 
-const ROLE_RULE: &str = "use `rider` or `driver`; `pothik token` makes the other roles";
-
-/// Revoke a sign-in
+/// Sign in
 ///
-/// Roles: `admin`, `service`, with a token for every city. Its tokens, tickets and streams end.
+/// No token. An invitation or a code works once, so send a random `Idempotency-Key`: a retry with it gets the same sign-in.
+#[utoipa::path(post, path = "/v1/sign-ins", security(()), request_body = SignInRequest,
+    responses((status = 200, body = Session)))]
+pub(super) async fn sign_in(
+    app: Shared,
+    address: ClientAddress,
+    Mutation(request, key): Mutation<SignInRequest>,
+) -> ApiResult<Json<Session>> {
+    let key = key.as_ref().map(|key| key.key.as_str());
+    let SignInRequest { invitation, phone, code, demo } = request;
+    app.limiters.sign_ins.take_for(&address.0).await?;
+    let sign_in = match (invitation, phone, code, demo) {
+        (Some(code), None, None, None) => app.sign_ins.by_invitation(&code, key, now()).await?,
+        (None, Some(phone), Some(code), None) => {
+            sign_in_codes::redeem(&app, &address, &phone, &code, key).await?
+        }
+        (None, None, None, Some(role)) => demo_visitors::admit(&app, role, key).await?,
+        _ => {
+            let mend = "give one of: invitation; phone with code; demo";
+            return Err(ApiError::new(ErrorCode::InvalidField, mend));
+        }
+    };
+    Ok(Json(session(&app, sign_in)))
+}
+
+/// Get a sign-in's next token
+///
+/// No token. It is safe to repeat, and to send from two tabs at once. After a 401, sign in again.
+#[utoipa::path(post, path = "/v1/sign-ins/refresh", security(()), request_body = RefreshRequest,
+    responses((status = 200, body = Session)))]
+pub(super) async fn refresh_sign_in(
+    app: Shared,
+    Body(RefreshRequest { refresh_token }): Body<RefreshRequest>,
+) -> ApiResult<Json<Session>> {
+    let sign_in = app.sign_ins.by_refresh_token(&refresh_token, now()).await?;
+    // Not counted by address, which a whole fleet may share.
+    app.limiters.sign_ins.take_for(&sign_in.id.0).await?;
+    app.sign_ins.prolong(&sign_in.id, now()).await?;
+    Ok(Json(session(&app, sign_in)))
+}
+
+fn session(app: &App, SignIn { id, person, phone, .. }: SignIn) -> Session {
+    let lifetime = app.config.auth.session_token_lifetime;
+    let grant = Grant {
+        role: person.role,
+        subject: person.id,
+        cities: person.cities,
+        sign_in: Some(id.clone()),
+        expires_at: now() + lifetime,
+        scope: Scope::Api,
+    };
+    Session {
+        token: app.tokens.signer().sign(&grant),
+        expires_in_s: lifetime.as_secs() as u32,
+        refresh_token: app.sign_ins.refresh_token(&id),
+        sign_in_id: id.0,
+        role: grant.role,
+        id: grant.subject,
+        name: person.name,
+        phone,
+    }
+}
+
+/// List who is signed in
+///
+/// Roles: `operator`, `admin`. Tokens from `pothik token`, from a service or from an identity provider are not listed.
+#[utoipa::path(get, path = "/v1/sign-ins", params(SignInsQuery), responses((status = 200, body = SignInList)))]
+pub(super) async fn list_sign_ins(
+    app: Shared,
+    Allow(grant): Allow<STAFF>,
+    Query(query): Query<SignInsQuery>,
+) -> ApiResult<Json<SignInList>> {
+    use Role::{Admin, Driver, Operator, Rider};
+    let roles = match query.role.as_deref() {
+        None => vec![Rider, Driver, Operator, Admin],
+        Some("staff") => vec![Operator, Admin],
+        Some(name) => vec![name.parse().map_err(|_| {
+            ApiError::invalid("role", "use rider, driver, operator, admin or staff")
+        })?],
+    };
+    let (after, limit) =
+        (fields::timed_cursor(query.cursor.as_deref())?, fields::page_size(query.limit)?);
+    let page = Page { roles: &roles, after, limit: limit as u32 };
+    let found = app.sign_ins.store().live_sign_ins(query.id.as_ref(), page, now()).await?;
+    let next_cursor =
+        found.get(limit - 1).map(|last| fields::timed_cursor_text(&(last.created_at, &last.id.0)));
+    let mut sign_ins = Vec::new();
+    for SignIn { id, person, created_at, refreshed_at, expires_at, .. } in found {
+        if is_in_reach(&app, &grant, &person).await? {
+            sign_ins.push(wire::SignIn {
+                sign_in_id: id.0,
+                role: person.role,
+                id: person.id,
+                name: person.name,
+                cities: person.cities.into(),
+                created_at,
+                refreshed_at,
+                expires_at,
+            });
+        }
+    }
+    Ok(Json(SignInList { sign_ins, next_cursor }))
+}
+
+/// Whether the person works only in the token's cities.
+pub(super) async fn is_in_reach(app: &App, grant: &Grant, person: &Person) -> ApiResult<bool> {
+    if grant.cities.covers(&person.cities) {
+        return Ok(true);
+    }
+    if person.role != Role::Driver {
+        return Ok(false);
+    }
+    let city = app.cities_of(&[&person.id.as_driver()]).await?.pop().flatten();
+    Ok(city.is_some_and(|city| grant.cities.contains(&city)))
+}
+
+/// Sign out, or revoke a sign-in
+///
+/// Anyone: their own. Operators: also drivers'. Admins and services: any in their cities, and with a token for every city,
+/// one that is not listed. Its tokens, tickets, streams and sockets end, and it cannot be refreshed.
 #[utoipa::path(delete, path = "/v1/sign-ins/{id}", params(("id" = String, Path)),
     responses((status = 204, description = "Revoked")))]
 pub(super) async fn revoke_sign_in(
     app: Shared,
-    Allow(grant): Allow<{ ADMIN | SERVICE }>,
+    Allow(grant): Allow<{ ANY_ROLE | MID_RIDE }>,
     PathId(id): PathId<String>,
 ) -> ApiResult<StatusCode> {
-    // Nothing records whose a sign-in is, so it could be another city's.
-    if grant.cities != Cities::All {
-        return Err(ApiError::new(ErrorCode::Forbidden, "this needs a token for every city"));
+    let id = SignInId(id);
+    if id.0.len() > LONGEST_ID_BYTES
+        || id.0.contains('\0')
+        || !may_revoke(&app, &grant, &id).await?
+    {
+        return Err(ApiError::not_found("sign-in"));
     }
-    if id.len() > LONGEST_NAME_BYTES || id.contains('\0') {
-        return Err(ApiError::new(ErrorCode::NotFound, "no sign-in has such an id"));
-    }
-    app.accounts.revoke(SignInId(id), now()).await?;
+    app.accounts.revoke(id.clone(), now()).await?;
+    app.revocations.announce(&id);
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Get a ticket for one stream
-///
-/// Any role. For browsers, which cannot send headers to a stream or socket.
-#[utoipa::path(post, path = "/v1/stream-tickets", request_body = TicketRequest,
-    responses((status = 200, body = Ticket)))]
-pub(super) async fn create_ticket(
-    app: Shared,
-    Allow(grant): Allow<{ ANY_ROLE | MID_RIDE }>,
-    Body(TicketRequest { path }): Body<TicketRequest>,
-) -> ApiResult<Json<Ticket>> {
-    let is_stream = path.ends_with("/events") || path.ends_with("/socket");
-    if !path.starts_with("/v1/") || !is_stream || path.len() > LONGEST_NAME_BYTES {
-        let mend = "give a stream's path with no query, such as /v1/driver/socket";
-        return Err(ApiError::invalid("path", mend));
+async fn may_revoke(app: &App, grant: &Grant, id: &SignInId) -> ApiResult<bool> {
+    if grant.sign_in.as_ref() == Some(id) {
+        return Ok(true);
     }
-    let ticket = Grant {
-        scope: Scope::Stream { path, until: grant.expires_at },
-        expires_at: now() + Duration::from_secs(TICKET_LIFETIME_S.into()),
-        ..Grant::clone(&grant)
+    let revokes_any = matches!(grant.role, Role::Admin | Role::Service);
+    let Some(SignIn { person, .. }) = app.sign_ins.store().sign_in(id).await? else {
+        // Nothing records whose it is, so it could be another city's.
+        return Ok(revokes_any && grant.cities == Cities::All);
     };
-    Ok(Json(Ticket { ticket: app.tokens.signer().sign(&ticket), expires_in_s: TICKET_LIFETIME_S }))
+    let is_own = (person.role, &person.id) == (grant.role, &grant.subject);
+    let is_above = revokes_any || (grant.role, person.role) == (Role::Operator, Role::Driver);
+    Ok(is_own && grant.role.is_public()
+        || (is_own || is_above) && is_in_reach(app, grant, &person).await?)
 }

@@ -38,6 +38,7 @@ pub(super) struct Driver {
 
 struct Job {
     ride: RideId,
+    needs_start_code: bool,
     /// The first is under way.
     tasks: VecDeque<Task>,
     task_ends_at: Timestamp,
@@ -85,14 +86,14 @@ impl Driver {
 
     pub(super) async fn work(mut self, crowd: Arc<Crowd>) {
         loop {
-            if let Err(error) = self.stay_connected().await {
+            if let Err(error) = self.stay_connected(&crowd).await {
                 crowd.note_failure(&error);
             }
             sleep(RECONNECT_AFTER).await;
         }
     }
 
-    async fn stay_connected(&mut self) -> Result<(), ApiError> {
+    async fn stay_connected(&mut self, crowd: &Crowd) -> Result<(), ApiError> {
         let mut socket = self.api.driver_socket().await?;
         loop {
             let task_ends_at = self.job.as_ref().map_or(Timestamp::MAX, |job| job.task_ends_at);
@@ -104,7 +105,7 @@ impl Driver {
                 },
                 () = sleep(self.next_report_at.min(task_ends_at).since(now())) => {
                     send(&mut socket, &FromDriver::Loc(self.location_report())).await?;
-                    self.finish_due_task().await?;
+                    self.finish_due_task(crowd).await?;
                 }
             }
         }
@@ -152,8 +153,12 @@ impl Driver {
             self.drop_job_if(|held| *held == ride.ride_id);
         } else if ride.status == RideStatus::Accepted && !ride.queued && self.job.is_none() {
             let task_ends_at = self.drive_to(ride.trip.pickup);
-            self.job =
-                Some(Job { ride: ride.ride_id.clone(), tasks: tasks_for(ride), task_ends_at });
+            self.job = Some(Job {
+                ride: ride.ride_id.clone(),
+                needs_start_code: ride.needs_start_code,
+                tasks: tasks_for(ride),
+                task_ends_at,
+            });
         }
     }
 
@@ -163,17 +168,21 @@ impl Driver {
         }
     }
 
-    async fn finish_due_task(&mut self) -> Result<(), ApiError> {
+    async fn finish_due_task(&mut self, crowd: &Crowd) -> Result<(), ApiError> {
         let Some(mut job) = self.job.take_if(|job| job.task_ends_at <= now()) else {
             return Ok(());
         };
         let Task { step, stop, .. } = job.tasks[0];
         let path = format!("/v1/rides/{}/{step}", job.ride);
-        match self
-            .api
-            .post::<IgnoredAny>(&path, &StepRequest { stop, ..StepRequest::default() })
-            .await
-        {
+        let take_step = async {
+            if job.needs_start_code && step == "start" {
+                waive_start_code(&crowd.office, &job.ride).await?;
+            }
+            self.api
+                .post::<IgnoredAny>(&path, &StepRequest { stop, ..StepRequest::default() })
+                .await
+        };
+        match take_step.await {
             Ok(_) => drop(job.tasks.pop_front()),
             // The rider has just cancelled, or staff have given the ride to another.
             Err(ApiError::Refused { status: 404 | 409, .. }) => return Ok(()),
@@ -196,6 +205,16 @@ impl Driver {
         let kerb = self.router.snap_stop(position, 5000.0);
         kerb.and_then(|kerb| self.motion.set_off(&self.router, &kerb, 1.0, now)).unwrap_or(now)
     }
+}
+
+/// A visitor cannot tell a simulated driver their code, so the driver has the office waive it.
+async fn waive_start_code(office: &Api, ride: &RideId) -> Result<(), ApiError> {
+    let path = format!("/v1/rides/{ride}");
+    let Ride { version, needs_start_code: true, .. } = office.get(&path).await? else {
+        return Ok(());
+    };
+    let edit = serde_json::json!({ "version": version, "waive_start_code": true });
+    office.post::<IgnoredAny>(&format!("{path}/edit"), &edit).await.map(drop)
 }
 
 async fn send(socket: &mut Socket, message: &FromDriver) -> Result<(), ApiError> {

@@ -4,9 +4,13 @@
 
 mod api;
 mod driver;
+mod names;
+mod office;
 mod rider;
+mod street;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -18,30 +22,28 @@ use pothik_units::{CityId, Timestamp, VehicleClass};
 use pothik_wire::{QuoteRequest, Registration};
 use serde::de::IgnoredAny;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep_until};
 
 use crate::demand::{Habits, Stop};
-use crate::driving::Motion;
-use crate::random::exponential;
 use crate::results::rounded;
 pub use api::{Api, ApiError};
 use driver::Driver;
+use street::Street;
 
-const FLEET: [(VehicleClass, usize); 3] =
-    [(VehicleClass::CAR, 140), (VehicleClass::BIKE, 30), (VehicleClass::CNG, 30)];
 /// On a large map the fleet keeps to the middle, where it is thick enough to serve.
 const SERVED_RADIUS_M: f64 = 4000.0;
-const BETWEEN_RIDERS: Duration = Duration::from_secs(5);
-/// The first riders stand beside a car and go a short way, each a little further than the last.
-const OPENING_RIDES: u32 = 24;
-const OPENING_STEP: Duration = Duration::from_secs(5);
-/// Now and then a crowd leaves one place, which raises the price there.
-const FIRST_RUSH_AFTER: Duration = Duration::from_secs(30);
-const BETWEEN_RUSHES: Duration = Duration::from_secs(300);
-const RUSH_RIDERS: u32 = 24;
-const BETWEEN_RUSH_RIDERS: Duration = Duration::from_secs(3);
+/// One car in so many has a rider from the start, up to `MOST_OPENING_RIDES`.
+const CARS_PER_OPENING_RIDE: usize = 3;
+const MOST_OPENING_RIDES: usize = 60;
 const SIGN_UPS_AT_ONCE: usize = 16;
 const FAILURES_LOGGED: u64 = 10;
+
+/// How many people there are.
+#[derive(Clone, Copy, Debug)]
+pub struct Bustle {
+    pub drivers: usize,
+    /// On average. `None` for no riders, and nothing entered by the office.
+    pub between_riders: Option<Duration>,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum LiveError {
@@ -87,7 +89,12 @@ impl Figures {
 
 /// What the drivers and riders share.
 struct Crowd {
+    /// Signs people in.
     service: Api,
+    /// An admin, who takes the phone calls.
+    office: Api,
+    /// So far.
+    riders: AtomicUsize,
     figures: Mutex<Figures>,
 }
 
@@ -118,52 +125,48 @@ impl Population {
     pub async fn start(
         city: &CityId,
         roads: &Roads,
-        admin: &Api,
+        bustle: Bustle,
+        admin: Api,
         service: Api,
     ) -> Result<Self, LiveError> {
         let mut random = Rng::with_seed(1);
         let car_router = roads.router(&VehicleClass::CAR).ok_or(LiveError::NoStreets)?;
-        let habits = Habits::new(&car_router, SERVED_RADIUS_M, |_| true, &mut random)
-            .ok_or(LiveError::NoStreets)?;
-        let routers =
-            FLEET.into_iter().filter_map(|(class, count)| Some(vec![roads.router(&class)?; count]));
-        let fleet: Vec<_> = routers
-            .flatten()
-            .filter_map(|router| {
-                let start = Stop::near(&router, habits.pickup(&mut random).asked)?;
-                Some((router, start.kerb.position()))
-            })
-            .collect();
-        let drivers: Vec<_> = stream::iter(fleet.iter().enumerate())
-            .map(|(number, (router, at))| sign_up(number, city, router, *at, admin, &service))
-            .buffered(SIGN_UPS_AT_ONCE)
-            .try_collect()
-            .await?;
-
-        let figures = Figures { drivers: drivers.len(), highest_surge: 1.0, ..Figures::default() };
-        let crowd = Arc::new(Crowd { service, figures: Mutex::new(figures) });
-        let mut tasks = JoinSet::new();
-        for driver in drivers {
-            tasks.spawn(driver.work(crowd.clone()));
-        }
-        let opening_trips = (1..=OPENING_RIDES).zip(&fleet).filter_map(|(number, (router, at))| {
-            short_trip(router, *at, &habits.dropoff(*at, &mut random), OPENING_STEP * number)
-        });
-        let opening_trips = opening_trips.collect();
+        let habits = Habits::new(&car_router, SERVED_RADIUS_M, |_| true, &mut random);
+        let habits = Arc::new(habits.ok_or(LiveError::NoStreets)?);
         let dropoff = habits.dropoff(habits.centre(), &mut random).asked;
         let tidy = |at: Position| Position::wrapping(rounded(at.lat(), 5), rounded(at.lon(), 5));
         let sample_trip =
             QuoteRequest::direct(tidy(habits.centre()), tidy(dropoff), VehicleClass::CAR);
-        let classes = fleet.iter().map(|(router, _)| router.class().clone()).collect();
-        let street = Street {
-            crowd: crowd.clone(),
-            habits,
-            classes,
-            random,
-            riders: JoinSet::new(),
-            riders_so_far: 0,
+
+        let place = |index| {
+            let router = roads.router(&class_of(index))?;
+            let start = Stop::near(&router, habits.pickup(&mut random).asked)?;
+            Some((router, start.kerb.position()))
         };
-        tasks.spawn(street.send_riders(opening_trips));
+        let fleet: Vec<_> = (0..bustle.drivers).filter_map(place).collect();
+        let drivers: Vec<_> = stream::iter((1..).zip(&fleet))
+            .map(|(number, (router, at))| sign_up(number, city, router, *at, &admin, &service))
+            .buffered(SIGN_UPS_AT_ONCE)
+            .try_collect()
+            .await?;
+        let figures = Figures { drivers: drivers.len(), highest_surge: 1.0, ..Figures::default() };
+        let (figures, riders) = (Mutex::new(figures), AtomicUsize::new(1));
+        let crowd = Arc::new(Crowd { service, office: admin, riders, figures });
+        let mut tasks = JoinSet::new();
+        for driver in drivers {
+            tasks.spawn(driver.work(crowd.clone()));
+        }
+
+        if let Some(between) = bustle.between_riders {
+            office::set_up(&crowd.office, city, fleet.len(), &habits, &mut random).await?;
+            let [mut street, visitors_street] =
+                [(); 2].map(|()| Street::new(crowd.clone(), habits.clone(), random.fork()));
+            let opening_rides = fleet.len().div_ceil(CARS_PER_OPENING_RIDE).min(MOST_OPENING_RIDES);
+            street.open(&fleet[..opening_rides]);
+            let classes = fleet.iter().map(|(router, _)| router.class().clone()).collect();
+            tasks.spawn(street.send_riders(between, classes));
+            tasks.spawn(visitors_street.send_riders_to_visitors(car_router));
+        }
         Ok(Self { crowd, sample_trip, _tasks: tasks })
     }
 
@@ -177,6 +180,15 @@ impl Population {
     }
 }
 
+/// Seven in ten are cars, and so are the first few.
+fn class_of(index: usize) -> VehicleClass {
+    match index % 20 {
+        4 | 11 | 17 => VehicleClass::BIKE,
+        7 | 14 | 19 => VehicleClass::CNG,
+        _ => VehicleClass::CAR,
+    }
+}
+
 async fn sign_up(
     number: usize,
     city: &CityId,
@@ -185,75 +197,18 @@ async fn sign_up(
     admin: &Api,
     service: &Api,
 ) -> Result<Driver, ApiError> {
-    let (id, name) = (format!("driver-{number}"), format!("Driver {number}"));
-    let registration =
-        Registration::new(city.clone(), router.class().clone(), name, format!("DEMO {number:03}"));
+    let (id, mut random) = (format!("driver-{number}"), Rng::with_seed(number as u64));
+    let (name, plate) = (names::name(number), names::plate(number));
+    let registration = Registration {
+        rating: Some(f32::from(random.u8(45..=50)) / 10.0),
+        phone: Some(names::phone(number)),
+        ..Registration::new(city.clone(), router.class().clone(), name, plate)
+    };
     admin.put::<IgnoredAny>(&format!("/v1/drivers/{id}"), &registration).await?;
     let api = service.sign_in("driver", &id).await?;
-    let mut driver = Driver::new(api, router.clone(), at, Rng::with_seed(number as u64));
+    let mut driver = Driver::new(api, router.clone(), at, random);
     driver.go_online().await?;
     Ok(driver)
-}
-
-/// The first `duration` of the way to `toward`.
-fn short_trip(
-    router: &Router,
-    from: Position,
-    toward: &Stop,
-    duration: Duration,
-) -> Option<QuoteRequest> {
-    let (mut motion, start) = (Motion::parked(from), Timestamp::default());
-    motion.set_off(router, &toward.kerb, 1.0, start)?;
-    let dropoff = motion.pose(router, start + duration).position;
-    Some(QuoteRequest::direct(from, dropoff, router.class().clone()))
-}
-
-/// Where riders come from.
-struct Street {
-    crowd: Arc<Crowd>,
-    habits: Habits,
-    /// One for each driver, so that riders ask for each class as often as it is there.
-    classes: Vec<VehicleClass>,
-    random: Rng,
-    riders: JoinSet<()>,
-    riders_so_far: u64,
-}
-
-impl Street {
-    async fn send_riders(mut self, opening_trips: Vec<QuoteRequest>) {
-        opening_trips.into_iter().for_each(|trip| self.send(trip));
-        let (mut rider_at, mut rush_at) = (Instant::now(), Instant::now() + FIRST_RUSH_AFTER);
-        let (mut venue, mut still_inside) = (self.habits.centre(), RUSH_RIDERS);
-        loop {
-            sleep_until(rider_at.min(rush_at)).await;
-            let (pickup, class) = if rider_at <= rush_at {
-                rider_at = Instant::now() + exponential(&mut self.random, BETWEEN_RIDERS);
-                let class = self.random.choice(&self.classes).cloned();
-                (self.habits.pickup(&mut self.random).asked, class.unwrap_or(VehicleClass::CAR))
-            } else {
-                still_inside -= 1;
-                rush_at = Instant::now()
-                    + if still_inside == 0 { BETWEEN_RUSHES } else { BETWEEN_RUSH_RIDERS };
-                (venue, VehicleClass::CAR)
-            };
-            if still_inside == 0 {
-                (venue, still_inside) = (self.habits.pickup(&mut self.random).asked, RUSH_RIDERS);
-            }
-            let dropoff = self.habits.dropoff(pickup, &mut self.random).asked;
-            self.send(QuoteRequest::direct(pickup, dropoff, class));
-        }
-    }
-
-    fn send(&mut self, trip: QuoteRequest) {
-        while self.riders.try_join_next().is_some() {}
-        self.riders_so_far += 1;
-        let (crowd, number) = (self.crowd.clone(), self.riders_so_far);
-        self.riders.spawn(async move {
-            if let Err(error) = rider::take_ride(&crowd, number, trip).await {
-                crowd.note_failure(&error);
-            }
-        });
-    }
 }
 
 pub(crate) fn now() -> Timestamp {

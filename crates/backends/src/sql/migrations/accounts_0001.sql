@@ -1,4 +1,4 @@
--- Times are Unix milliseconds. Bearer tokens are never stored, and trackers only as hashes.
+-- Times are Unix milliseconds. Bearer tokens are never stored, and other secrets only as hashes.
 
 -- Which city's store holds each driver.
 CREATE TABLE driver_cities (
@@ -59,3 +59,59 @@ CREATE TABLE cards (
   saved_at INTEGER NOT NULL,
   PRIMARY KEY (rider_id, id)
 ) STRICT, WITHOUT ROWID;
+
+-- One for each person and device. Tokens from `pothik token`, services and identity providers have none.
+CREATE TABLE sign_ins (
+  id TEXT PRIMARY KEY,
+  refresh_hash TEXT NOT NULL UNIQUE,
+  role TEXT NOT NULL,
+  person_id TEXT NOT NULL,
+  name TEXT,
+  cities TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  refreshed_at INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX sign_ins_by_role ON sign_ins (role, created_at, id);
+CREATE INDEX sign_ins_by_person ON sign_ins (person_id, role, created_at, id);
+CREATE INDEX sign_ins_by_expiry ON sign_ins (expires_at);
+
+-- A withdrawn one expires as it was created.
+CREATE TABLE invitations (
+  id TEXT PRIMARY KEY,
+  code_hash TEXT NOT NULL UNIQUE,
+  role TEXT NOT NULL,
+  person_id TEXT NOT NULL,
+  name TEXT,
+  cities TEXT NOT NULL,
+  invited_by TEXT,
+  created_at INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL,
+  used_by TEXT
+) STRICT;
+CREATE INDEX invitations_by_role ON invitations (role, created_at, id);
+
+-- Those who sign in by SMS.
+CREATE TABLE riders (
+  phone TEXT PRIMARY KEY,
+  id TEXT NOT NULL UNIQUE
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE texted_codes (
+  phone_hash TEXT PRIMARY KEY,
+  id TEXT NOT NULL,
+  code_hash TEXT NOT NULL,
+  tries_left INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL,
+  request_hash TEXT,
+  used_by TEXT
+) STRICT, WITHOUT ROWID;
+
+-- A row for each text or wrong code, under each quota that it counts against, until it counts no more.
+CREATE TABLE spending (
+  quota TEXT NOT NULL,
+  counts_until INTEGER NOT NULL
+) STRICT;
+CREATE INDEX spending_by_quota ON spending (quota, counts_until);
+CREATE INDEX spending_by_time ON spending (counts_until);
