@@ -25,6 +25,7 @@ mod price_list;
 mod races;
 mod random_histories;
 mod retries;
+mod sign_ins;
 mod traffic;
 mod trips;
 mod verify;

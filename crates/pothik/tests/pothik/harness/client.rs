@@ -31,6 +31,11 @@ impl Client {
         Self { url, token, headers: Vec::new() }
     }
 
+    /// Of a server that no [`super::Pothik`] started.
+    pub(crate) fn at(url: &str, token: Option<String>) -> Self {
+        Self::new(Arc::new(RwLock::new(url.to_owned())), token)
+    }
+
     pub(crate) fn header(&self, name: &'static str, value: impl ToString) -> Self {
         let mut client = self.clone();
         client.headers.push((name, value.to_string()));
