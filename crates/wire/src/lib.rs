@@ -25,6 +25,7 @@ mod quote;
 mod ride;
 mod roads;
 mod schema;
+mod sign_ins;
 mod socket;
 mod stream;
 
@@ -46,6 +47,7 @@ pub use quote::*;
 pub use ride::*;
 pub use roads::*;
 pub use schema::NewTariff;
+pub use sign_ins::*;
 pub use socket::*;
 pub use stream::*;
 
