@@ -40,8 +40,7 @@ fn ready(repository: &Path, folder: &Path) -> Result<PathBuf, String> {
 
 fn built(this_crate: &Path, out: &Path) -> Result<PathBuf, &'static str> {
     let project = this_crate.join("pages");
-    // Cargo would look through all of a watched folder, `node_modules` included.
-    match npm::sources(&project) {
+    match npm::watched(&project) {
         Ok(sources) => sources.iter().for_each(|source| watch(source)),
         Err(_) => watch(this_crate),
     }

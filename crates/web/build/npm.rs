@@ -6,6 +6,8 @@ use std::{fs, io};
 
 const NOT_SOURCES: [&str; 5] =
     ["node_modules", "dist", "tests", "test-results", "playwright-report"];
+/// Made from the binary for the type checker alone, so they must not cause another build of it.
+const GENERATED: [&str; 2] = ["openapi.json", "src/api/schema.d.ts"];
 /// The lock file of the last install that finished.
 const INSTALLED: &str = "node_modules/.installed-lock.json";
 const OUTPUT_LINES: usize = 12;
@@ -33,10 +35,23 @@ fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// The project's own files and folders.
-pub(crate) fn sources(project: &Path) -> io::Result<Vec<PathBuf>> {
+fn sources(project: &Path) -> io::Result<Vec<PathBuf>> {
     let mut sources = entries(project)?;
     sources.retain(|path| !NOT_SOURCES.iter().any(|name| path.ends_with(name)));
     Ok(sources)
+}
+
+/// What calls for another build when it changes. Cargo looks through all of a folder.
+pub(crate) fn watched(project: &Path) -> io::Result<Vec<PathBuf>> {
+    let (mut unsorted, mut watched) = (sources(project)?, Vec::new());
+    while let Some(path) = unsorted.pop() {
+        if !GENERATED.iter().any(|name| project.join(name).starts_with(&path)) {
+            watched.push(path);
+        } else if path.is_dir() {
+            unsorted.extend(entries(&path)?);
+        }
+    }
+    Ok(watched)
 }
 
 /// Gives the folder of built files.

@@ -17,6 +17,7 @@ mod many_writers;
 mod meddler;
 mod money;
 mod offers;
+mod overviews;
 mod people;
 mod ports;
 mod positions;

@@ -13,6 +13,7 @@ use crate::Backend;
 use crate::crowd::{DRIVERS, RIDERS, meddle_with_cards, send_any_business, send_any_command};
 use crate::history::assert_searches_agree_with_the_rides;
 use crate::issuer::Issuer;
+use crate::overviews::assert_overviews_agree_with_the_rides;
 use crate::world::{World, at, id, whole_feed};
 
 crate::on_every_store!(no_order_of_commands_breaks_an_invariant);
@@ -53,7 +54,7 @@ async fn no_order_of_commands_breaks_an_invariant(backend: Backend) {
         riders,
     };
     world.city.put_company(&world.staff(), &company, None).await.unwrap();
-    for _ in 0..backend.rounds(1000, 300) {
+    for round in 0..backend.rounds(1000, 300) {
         let store = world.city.store();
         let (active, latest) = (
             store.active_rides(None, None, 99).await.unwrap(),
@@ -66,6 +67,9 @@ async fn no_order_of_commands_breaks_an_invariant(backend: Backend) {
         );
         meddle_with_cards(&world, &issuer, &mut random).await;
         assert_index_follows_store(&world).await;
+        if round % 50 == 49 {
+            assert_overviews_agree_with_the_rides(&world).await;
+        }
         world.wait(if random.u32(..25) == 0 { 200 } else { random.u64(..6) }).await;
         world.window().await;
         if random.u32(..100) == 0 {

@@ -198,6 +198,10 @@ async fn live_delays_reach_the_other_nodes_and_a_successor(backend: Backend) {
     holder.send("dev", crawl.collect()).await;
     watch_for(&mut holder, &mut watch, 4).await;
     assert!(eta_s(&holder.city) > usual_s + 25);
+    let whole_map = holder.city.setup().roads.map().bounds();
+    let [slow] = &holder.city.hindered_roads(whole_map, 9).await[..] else { panic!("one is slow") };
+    assert!(slow.slowdown > 1.5 && !slow.is_closed, "{slow:?}");
+    assert!(slow.shape[0].distance_m(at(2.0)) + slow.shape[1].distance_m(at(3.0)) < 1.0);
 
     other.now = holder.now;
     other_watch.step(&other.city, None, other.now).await.unwrap();

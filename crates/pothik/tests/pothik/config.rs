@@ -52,6 +52,11 @@ fn a_mistake_is_named_by_file_and_line_or_key() {
         ("bbox = [90, 23, 91, 24]\narea = 'a.geojson'", "keep one"),
         ("[cities.Sylhet]", "line 6: cities.Sylhet: \"Sylhet\" is not a valid city id"),
         ("[http]\ncors_origins = ['https://app.example.com/']", "http.cors_origins: "),
+        ("locale = 'pt_BR'", "cities.dhaka.locale is \"pt_BR\": write it as"),
+        ("[pages]\nname = ' '", "pages.name: use 1 to 100 characters"),
+        ("[pages]\ndark_style_url = 'maps.example.com/dark.json'", "pages.dark_style_url: give"),
+        ("[pages]\nstyle_origins = ['https://a.example.com/']", "is not an origin"),
+        ("[pages]\nstyle_origins = ['https://a.example.com; img-src *']", "is not an origin"),
         ("[limits]\nquotes = { count = 1, per_s = 0 }", "limits.quotes.per_s must be above 0"),
         (
             "[[auth.issuers]]\nissuer = 'i'\naudience = 'a'\nroles = ['rider']",

@@ -1,6 +1,7 @@
 //! Who gets the offer, and what staff can see and change of that.
 
 use pothik_accounts::Role;
+use pothik_geo::{BoundingBox, Position};
 use pothik_roads::test_maps::AsciiMap;
 use serde_json::{Value, json};
 
@@ -187,6 +188,9 @@ fn surge_is_fixed_by_the_quote_and_its_switch_acts_at_once() {
     let quote = || ana.quote(at(5.0, 5.0), at(15.0, 5.0)).ok();
     let cells = eventually("surge", || admin.get(surge).ok()["cells"].get(0).cloned());
     assert_eq!(text(&cells["cell"]).len(), 15);
+    let corners: Vec<Position> = serde_json::from_value(cells["boundary"].clone()).unwrap();
+    let centre = serde_json::from_value(cells["centre"].clone()).unwrap();
+    assert!(corners.len() == 6 && BoundingBox::around(corners).unwrap().contains(centre));
     let surged = quote().has(json!({"surge": 1.5}));
 
     admin.keyed("on").put(surge, json!({"enabled": true})).ok();

@@ -22,6 +22,8 @@ mod money;
 mod nodes;
 mod notices;
 mod osrm;
+mod overview;
+mod pages;
 mod positions;
 #[cfg(unix)]
 mod postgres;

@@ -76,6 +76,14 @@ async fn invitee(app: &App, grant: &Grant, request: InvitationRequest) -> ApiRes
             Cities::Only(cities)
         }
     };
+    // Their token would be useless there, but it could still add a device and so hear of the driver's rides.
+    if role == Role::Driver
+        && let Some(home) = app.cities_of(&[&id.as_driver()]).await?.pop().flatten()
+        && !cities.contains(&home)
+    {
+        let detail = "a driver with this id works in a city that the invitation is not for";
+        return Err(ApiError::new(ErrorCode::Forbidden, detail).at("id"));
+    }
     let mut name = fields::optional_line("name", name)?;
     if role == Role::Driver && name.is_none() {
         name = match find_driver(app, grant, &id.as_driver()).await {

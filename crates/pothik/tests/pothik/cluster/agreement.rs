@@ -22,6 +22,7 @@ fn a_rider_a_driver_and_a_dispatcher_on_three_nodes_complete_a_ride() {
         driver.report(at(4.0, 5.0));
         eventually("the car", || for_rider.drivers_near(at(5.0, 5.0)).pop())
             .has(json!({"id": name, "distance_m": 200}));
+        for_rider.admin().wait_for("/v1/cities/dhaka/live", json!({"cars": [{"id": name}]}));
         let quote = rider.quote(at(5.0, 5.0), at(15.0, 5.0)).ok();
         assert!(quote["pickup_eta_s"].is_u64(), "{quote}");
         let ride = format!("/v1/rides/{}", text(&rider.book_quote(&quote).is(201)["ride_id"]));

@@ -1,10 +1,11 @@
 use std::sync::{Arc, LazyLock, RwLock};
 
 use pothik_geo::Position;
-use reqwest::blocking::RequestBuilder;
+use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
+use super::conformance::check_answer;
 use super::{Events, Has, PATIENCE, Socket, at, changed, eventually, now_s, text};
 
 static HTTP: LazyLock<reqwest::blocking::Client> = LazyLock::new(|| {
@@ -63,7 +64,9 @@ impl Client {
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
         let is_json =
             headers.get("content-type").is_some_and(|kind| kind.as_bytes().ends_with(b"json"));
-        Ok(Reply { status, headers, body: if is_json { response.json()? } else { Value::Null } })
+        let body = if is_json { Some(response.json()?) } else { None };
+        body.iter().for_each(|body| check_answer(method, path, status, body));
+        Ok(Reply { status, headers, body: body.unwrap_or_default() })
     }
 
     pub(crate) fn send(&self, method: &str, path: &str, body: impl ToString) -> Reply {
@@ -87,12 +90,17 @@ impl Client {
         self.send("POST", path, "")
     }
 
+    /// A GET whose body is not read yet.
+    pub(crate) fn raw(&self, path: &str) -> Response {
+        self.request("GET", path).send().unwrap()
+    }
+
     pub(crate) fn text(&self, path: &str) -> String {
-        self.request("GET", path).send().unwrap().error_for_status().unwrap().text().unwrap()
+        self.raw(path).error_for_status().unwrap().text().unwrap()
     }
 
     pub(crate) fn events(&self, path: &str) -> Events {
-        Events::new(self.request("GET", path).send().unwrap())
+        Events::new(self.raw(path))
     }
 
     pub(crate) fn socket(&self) -> Socket {

@@ -8,6 +8,19 @@ use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 
 use super::PATIENCE;
+use super::conformance::check_message;
+
+fn schema_of(event: &str) -> &str {
+    match event {
+        "snapshot" => "Ride",
+        "status" => "StatusEvent",
+        "position" => "PositionEvent",
+        "message" => "Message",
+        "drivers" => "NearbyDrivers",
+        "problem" => "Problem",
+        other => panic!("name the schema of the event {other}"),
+    }
+}
 
 /// Server-sent events.
 pub(crate) struct Events {
@@ -48,7 +61,10 @@ impl Iterator for Events {
                 Some(("event", value)) => name = value.to_owned(),
                 Some(("data", value)) => data = Some(serde_json::from_str(value).unwrap()),
                 Some(("id", value)) => self.last_id = value.to_owned(),
-                None if data.is_some() => return Some((name, data?)),
+                None if data.is_some() => {
+                    check_message(schema_of(&name), data.as_ref()?);
+                    return Some((name, data?));
+                }
                 _ => {}
             }
         }
@@ -87,7 +103,10 @@ impl Socket {
     #[track_caller]
     fn message(&mut self) -> Value {
         let frame = self.frame();
-        serde_json::from_str(frame.to_text().unwrap()).unwrap_or_else(|_| panic!("{frame:?}"))
+        let message = serde_json::from_str(frame.to_text().unwrap());
+        let message = message.unwrap_or_else(|_| panic!("{frame:?}"));
+        check_message("ToDriver", &message);
+        message
     }
 
     /// The very next message, which must be of this kind.

@@ -1,6 +1,7 @@
 //! An installation in a temporary folder, its server, and people to call it.
 
 mod client;
+mod conformance;
 mod double;
 mod installation;
 mod live;

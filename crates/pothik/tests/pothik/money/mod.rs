@@ -12,7 +12,7 @@ use crate::harness::{Client, text};
 
 const WEBHOOK_SECRET: &str = "whsec_for_tests";
 
-fn stripe_settings(url: &str, timeout_s: f64) -> String {
+pub(crate) fn stripe_settings(url: &str, timeout_s: f64) -> String {
     format!(
         "stripe = {{ api_url = '{url}', secret_key = 'sk_test_1', publishable_key = 'pk_test_1', webhook_secret = '{WEBHOOK_SECRET}', timeout_s = {timeout_s} }}"
     )

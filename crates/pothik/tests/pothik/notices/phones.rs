@@ -196,7 +196,11 @@ fn a_caller_is_texted_the_plate_and_a_link_that_ends_with_the_trip() {
         assert_eq!(to, "+8801711000111");
 
         let (anyone, api) = (pothik.anonymous(), link.replace("/share/", "/v1/shares/"));
-        assert!(anyone.text(link).contains("<strong>DHK-karim</strong>, driven by &lt;b&gt;"));
+        assert!(
+            anyone
+                .text(&format!("{link}?plain"))
+                .contains("<strong>DHK-karim</strong>, driven by &lt;b&gt;")
+        );
         anyone.get(&api).ok().has(
             json!({"status": "ACCEPTED", "plate": "DHK-karim", "car": {"lat": at(4.0, 5.0).lat()}}),
         );

@@ -128,6 +128,8 @@ fn an_admin_of_one_city_neither_grants_nor_reaches_another() {
 
     pothik.register("karim", json!({}));
     pothik.register("sumon", json!({"city": "sylhet"}));
+    let others_driver = json!({"role": "driver", "id": "karim", "name": "Karim"});
+    local.post("/v1/invitations", others_driver).refused(403, "forbidden");
     let [root, karim, sumon] = [("admin", "root"), ("driver", "karim"), ("driver", "sumon")]
         .map(|(role, id)| join(&pothik, json!({"role": role, "id": id})));
     friend.get("/v1/sign-ins").ok().has(json!({"sign_ins": [{"id": "sumon"}, {"id": "friend"}]}));
