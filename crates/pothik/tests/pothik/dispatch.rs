@@ -233,7 +233,7 @@ fn an_idle_driver_is_pointed_toward_demand() {
     socket.expect("snapshot");
     karim.report(at(17.0, 12.0));
     let suggestion = socket.skip_to("move");
-    let to: pothik_geo::Position = serde_json::from_value(suggestion["to"].clone()).unwrap();
+    let to: Position = serde_json::from_value(suggestion["to"].clone()).unwrap();
     assert!(to.distance_m(at(5.0, 5.0)) < 600.0, "{suggestion}");
     karim.get("/v1/driver").ok().has(json!({"move": {"to": to}}));
     karim.act("/v1/driver/offline").ok();

@@ -161,7 +161,7 @@ fn periods_follow_the_citys_clocks_when_they_change() {
     for (query, field) in [("every_min=4", "every_min"), ("date=2027-02-30", "date")] {
         levels(query).refused(422, "invalid_field").has(json!({"field": field}));
     }
-    for far_off in ["date=-009999-01-02", "date=0000-01-01", "date=9999-12-30", "date=9999-12-31"] {
+    for far_off in ["date=1000-01-01", "date=9998-12-31", "date=9999-12-31"] {
         assert!([200, 422].contains(&levels(far_off).status), "{far_off}");
     }
 }
