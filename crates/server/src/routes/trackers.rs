@@ -82,7 +82,7 @@ async fn revoke(app: &App, driver: DriverId, changed_at: Timestamp) -> ApiResult
 ///
 /// The secret is the credential. A bad fix is dropped with a 200, since trackers resend any other status forever.
 #[utoipa::path(get, path = "/v1/trackers/osmand/{secret}", params(("secret" = String, Path)), security(()),
-    responses((status = 200, description = "Taken or dropped")))]
+    responses((status = 200, description = "Taken or dropped. The list is empty.", body = [Object])))]
 pub(super) async fn tracker_get(
     app: Shared,
     secret: PathId<String>,
@@ -96,7 +96,7 @@ pub(super) async fn tracker_get(
 ///
 /// As the GET, and also for Traccar Client 9 and OwnTracks.
 #[utoipa::path(post, path = "/v1/trackers/osmand/{secret}", params(("secret" = String, Path)), security(()),
-    responses((status = 200, description = "Taken or dropped")))]
+    responses((status = 200, description = "Taken or dropped. The list is empty.", body = [Object])))]
 pub(super) async fn tracker_post(
     app: Shared,
     PathId(secret): PathId<String>,

@@ -192,6 +192,7 @@ fn double_assignments_with(
             company: None,
             settlement: None,
             amount: None,
+            actor: None,
         });
         while !world.is_over() {
             world.step().await.unwrap();
