@@ -54,7 +54,10 @@ async fn book_any_way(
 
 /// What an operator's day adds to the steps of a ride. `rides` holds ended ones too.
 pub(crate) async fn send_any_business(world: &World, rides: &[Ride], mut random: fastrand::Rng) {
-    let Some(ride) = random.choice(rides) else { return };
+    // Few rides get as far as a trip, and tips, ratings and refunds need one.
+    let driven: Vec<_> = rides.iter().filter(|ride| ride.started_at.is_some()).collect();
+    let favoured = random.choice(driven).filter(|_| random.bool());
+    let Some(ride) = favoured.or(random.choice(rides)) else { return };
     let stranger = DRIVERS[random.usize(..DRIVERS.len())];
     let holder = ride.driver().map_or(stranger, |driver| driver.as_str());
     let call = if random.bool() { owner(world, ride) } else { world.driver(holder) };
@@ -234,9 +237,9 @@ pub(crate) async fn send_any_command(world: &World, rides: &[Ride], mut random: 
         }
         (81..89, ..) => city.go_online(&world.driver(stranger), &id(stranger)).await,
         _ => {
-            let stops: Vec<_> = (0..random.usize(2..4)).map(|_| at(random.f64() * 5.0)).collect();
+            let stops: Vec<_> = (0..random.usize(2..6)).map(|_| at(random.f64() * 5.0)).collect();
             let rider = RIDERS[random.usize(..RIDERS.len())];
-            let booked = if random.u8(..3) == 0 {
+            let booked = if random.bool() {
                 world.try_to_book(rider, &stops).await
             } else {
                 book_any_way(world, rider, &mut random).await

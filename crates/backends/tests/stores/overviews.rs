@@ -113,9 +113,9 @@ async fn a_ride_needs_attention_for_as_long_as_its_trouble_lasts(backend: Backen
     world.wait(15 * 60 + 1).await;
     assert_eq!(attention(&world).await, []);
 
-    let pickup_at = Some(world.now + seconds(20 * 60));
+    let pickup_at = Some(world.now + seconds(60 * 60));
     let later = world.book_as(world.rider("dia"), pickup_at, Payment::Cash).await.unwrap();
-    world.wait(10 * 60).await;
+    world.wait(35 * 60).await;
     world.window().await;
     assert_eq!(attention(&world).await, [(Concern::AtRisk, later)]);
 }
