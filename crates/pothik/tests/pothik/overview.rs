@@ -30,12 +30,9 @@ fn the_map_and_the_board_follow_the_rides() {
     let ana = pothik.rider("ana");
     let running = ana.book();
     karim.accept_next_offer();
-    ana.events(&format!("{running}/events"))
-        .skip(1)
-        .next()
-        .unwrap()
-        .1
-        .has(json!({"spd": 8.5, "hdg": 90}));
+    let mut events = ana.events(&format!("{running}/events"));
+    events.expect("snapshot");
+    events.expect("position").has(json!({"spd": 8.5, "hdg": 90}));
     let far_bike = json!({"vehicle": "bike", "pickup": at(18.0, 18.0)});
     let waiting = pothik.rider("bob").book_with(far_bike, json!({"payment": "cash"}));
     let tomorrow = json!({"pickup_at": Timestamp::from_unix_s(now_s() + 86_400.0)});
