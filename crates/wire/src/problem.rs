@@ -63,6 +63,7 @@ error_codes! {
     409 AlreadyDone "It was already done, with other values",
     409 NothingOwed "Nothing is owed for the ride",
     409 LimitReached "There are too many of these",
+    409 InvitationGone "The invitation can no longer be used",
     413 TooLarge "The request is too large",
     422 InvalidField "A field is missing, unknown or invalid",
     422 NotSupported "This server cannot do that",
@@ -76,6 +77,8 @@ error_codes! {
     422 QuoteExpired "The quote has expired",
     422 WrongStartCode "The start code is missing or wrong",
     422 CardRefused "The card provider refused the card",
+    422 WrongCode "The sign-in code is wrong",
+    422 CodeExpired "The sign-in code can no longer be used",
     429 RateLimited "Too many requests",
     429 TooManyCancellations "Too many cancellations to book again yet",
     429 Backlogged "Too many riders are waiting near the pickup",
@@ -98,9 +101,11 @@ pub struct Problem {
     pub detail: String,
     /// The path of the field at fault, such as `pickup.lat`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub field: Option<String>,
     /// Also in the `Retry-After` header.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub retry_after_s: Option<u32>,
 }
 
