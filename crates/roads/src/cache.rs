@@ -1,12 +1,12 @@
-//! An import on disk: a fingerprint, the arrays, and a checksum of both. It carries no promise:
-//! whatever is wrong with it, it is made again.
+//! An import on disk, under the fingerprint of what it was made from.
 
 use std::hash::BuildHasher;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::cache_file;
 use crate::import::{Imported, MapFault};
 use crate::map::MapId;
 use crate::osm::Source;
@@ -52,28 +52,9 @@ pub(crate) fn read(
     path: &Path,
     is_wanted: impl Fn(Fingerprint) -> bool,
 ) -> Result<(Fingerprint, Imported), MapFault> {
-    let bytes = std::fs::read(path)?;
-    let decode = || {
-        let (body, checksum) = bytes.strip_prefix(HEADER)?.split_last_chunk()?;
-        let (fingerprint, arrays) = postcard::take_from_bytes(body).ok()?;
-        let is_sound =
-            is_wanted(fingerprint) && crc32fast::hash(body) == u32::from_le_bytes(*checksum);
-        Some((fingerprint, is_sound.then(|| postcard::from_bytes(arrays))?.ok()?))
-    };
-    decode().ok_or(MapFault::CacheUnusable)
+    cache_file::read(path, HEADER, |&cached| is_wanted(cached))?.ok_or(MapFault::CacheUnusable)
 }
 
-/// Readers see the old file or the new one, never a part.
 pub(crate) fn write(path: &Path, fingerprint: Fingerprint, imported: &Imported) -> io::Result<()> {
-    let body = postcard::to_stdvec(&(fingerprint, imported)).map_err(io::Error::other)?;
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    for part in [HEADER, &body, &crc32fast::hash(&body).to_le_bytes()] {
-        file.write_all(part)?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    cache_file::write(path, HEADER, &fingerprint, imported)
 }

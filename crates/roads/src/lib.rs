@@ -5,6 +5,7 @@
 //! queries run.
 
 mod cache;
+pub mod cache_file;
 mod components;
 mod driven;
 mod edge;
@@ -17,7 +18,7 @@ mod metric;
 mod network;
 #[cfg(test)]
 mod oracle;
-mod osm;
+pub mod osm;
 mod road_point;
 mod roads;
 mod route;

@@ -18,6 +18,14 @@ use crate::shape_index::{NearEdge, ShapeIndex};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MapId(pub(crate) u64);
 
+impl MapId {
+    /// The id that an import of the file would have, as the file is now.
+    pub fn of_file(path: &Path, options: &ImportOptions) -> Result<Self, ImportError> {
+        let fingerprint = Fingerprint::new(Source::File(path), options);
+        fingerprint.map(Fingerprint::map_id).map_err(|fault| fault.in_file(path))
+    }
+}
+
 impl fmt::Display for MapId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{:016x}", self.0)

@@ -12,10 +12,10 @@ use flate2::bufread::MultiGzDecoder;
 use crate::import::MapFault;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Tags<'a>(pub &'a [(&'a str, &'a str)]);
+pub struct Tags<'a>(pub &'a [(&'a str, &'a str)]);
 
 impl<'a> Tags<'a> {
-    pub(crate) fn get(self, key: &str) -> Option<&'a str> {
+    pub fn get(self, key: &str) -> Option<&'a str> {
         self.find(|candidate| candidate == key)
     }
 
@@ -28,12 +28,12 @@ impl<'a> Tags<'a> {
         })
     }
 
-    pub(crate) fn is(self, key: &str, value: &str) -> bool {
+    pub fn is(self, key: &str, value: &str) -> bool {
         self.get(key) == Some(value)
     }
 
     /// Present, and not `no`.
-    pub(crate) fn has(self, key: &str) -> bool {
+    pub fn has(self, key: &str) -> bool {
         self.get(key).is_some_and(|value| value != "no")
     }
 
@@ -45,20 +45,20 @@ impl<'a> Tags<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Node,
     Way,
     Relation,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Member<'a> {
+pub struct Member<'a> {
     pub kind: Kind,
     pub id: i64,
     pub role: &'a str,
 }
 
-pub(crate) enum Element<'a> {
+pub enum Element<'a> {
     Node { id: i64, lat_e7: i32, lon_e7: i32, tags: Tags<'a> },
     Way { id: i64, nodes: &'a [i64], tags: Tags<'a> },
     Relation { members: &'a [Member<'a>], tags: Tags<'a> },
@@ -66,13 +66,13 @@ pub(crate) enum Element<'a> {
 
 /// What one reading of the file is after, since nothing says that nodes come first.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Pass {
+pub enum Pass {
     Nodes,
     WaysAndRelations,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Source<'a> {
+pub enum Source<'a> {
     File(&'a Path),
     Bytes(&'a [u8]),
 }
@@ -87,7 +87,7 @@ impl<'a> Source<'a> {
     }
 
     /// Calls `progress` with the share of the file that has been read.
-    pub(crate) fn read(
+    pub fn read(
         self,
         pass: Pass,
         progress: &mut (dyn FnMut(f32) + Send),

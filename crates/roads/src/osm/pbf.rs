@@ -76,7 +76,8 @@ fn visit_ways_and_relations(block: &PrimitiveBlock, visit: &mut dyn FnMut(Elemen
         for relation in group.relations() {
             refill(&mut tags, relation.tags());
             // Other relations are of no use, and some have thousands of members.
-            if Tags(&tags).get("type").is_some_and(|kind| kind.starts_with("restriction")) {
+            let kind = Tags(&tags).get("type").unwrap_or_default();
+            if kind.starts_with("restriction") || ["multipolygon", "associatedStreet"].contains(&kind) {
                 refill(&mut members, relation.members().map(member));
                 visit(Element::Relation { members: &members, tags: Tags(&tags) });
             }
