@@ -2,8 +2,10 @@
 
 mod demo;
 mod init;
+mod invite;
 mod load;
 mod move_to_postgres;
+mod openapi;
 mod roads;
 mod serve;
 mod sim;
@@ -25,6 +27,8 @@ pub(crate) enum Command {
     Init(init::Args),
     /// Run every configured city
     Serve(serve::Args),
+    /// Print a one-time link by which an admin, operator or driver signs in
+    Invite(invite::Args),
     /// Print a bearer token
     Token(token::Args),
     /// Check the stored history against every invariant
@@ -37,6 +41,8 @@ pub(crate) enum Command {
     Sim(Box<sim::Args>),
     /// Drive a running server with simulated drivers and riders, and measure it
     Load(load::Args),
+    /// Print the OpenAPI document
+    Openapi,
 }
 
 impl Command {
@@ -45,11 +51,13 @@ impl Command {
             Self::Demo(args) => demo::run(args, output),
             Self::Init(args) => init::run(args, output),
             Self::Serve(args) => serve::run(args, output),
+            Self::Invite(args) => invite::run(args, output),
             Self::Token(args) => token::run(args, output),
             Self::Verify(args) => verify::run(args, output),
             Self::Roads(args) => roads::run(args, output),
             Self::MoveToPostgres(args) => move_to_postgres::run(args, output),
             Self::Load(args) => load::run(args, output),
+            Self::Openapi => openapi::run(output),
             Self::Sim(args) => sim::run(*args, output),
         }
     }

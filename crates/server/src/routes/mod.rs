@@ -5,16 +5,20 @@ mod booking;
 mod cards;
 mod cities;
 mod companies;
+mod demo_visitors;
 mod devices;
 mod driver;
 mod driver_import;
 mod drivers;
 mod health;
 mod history;
+mod invitations;
 mod locations;
 mod map;
 mod nearby;
 mod openapi;
+mod overview;
+mod pages;
 mod payments;
 mod people;
 mod price_list;
@@ -23,11 +27,13 @@ mod receipts;
 mod rides;
 mod roads;
 mod sharing;
+mod sign_in_codes;
 mod sign_ins;
 mod staff;
 mod statements;
 mod streams;
 mod summary;
+mod tokens;
 mod trackers;
 mod webhooks;
 
@@ -38,19 +44,28 @@ use axum::{Extension, Router};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub(crate) use demo_visitors::Visitors;
+
 use crate::app::App;
 use crate::http::guarded;
 use crate::osrm;
 
-pub(crate) fn router(app: &Arc<App>) -> Router {
-    let (router, document) = OpenApiRouter::with_openapi(openapi::frame())
+fn described_routes() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::with_openapi(openapi::frame())
         .routes(routes!(health::health))
         .routes(routes!(health::readiness))
         .routes(routes!(health::get_metrics))
         .routes(routes!(openapi::document))
-        .routes(routes!(sign_ins::create_token))
+        .routes(routes!(tokens::create_token))
+        .routes(routes!(sign_ins::get_sign_in_options))
+        .routes(routes!(sign_ins::sign_in, sign_ins::list_sign_ins))
+        .routes(routes!(sign_ins::refresh_sign_in))
         .routes(routes!(sign_ins::revoke_sign_in))
-        .routes(routes!(sign_ins::create_ticket))
+        .routes(routes!(sign_in_codes::send_sign_in_code))
+        .routes(routes!(invitations::invite, invitations::list_invitations))
+        .routes(routes!(invitations::withdraw_invitation))
+        .routes(routes!(tokens::create_ticket))
+        .routes(routes!(cities::get_site))
         .routes(routes!(cities::list_cities))
         .routes(routes!(cities::get_surge, cities::switch_surge))
         .routes(routes!(map::get_map))
@@ -85,6 +100,11 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(staff::list_rides))
         .routes(routes!(staff::assign_ride))
         .routes(routes!(staff::explain_dispatch))
+        .routes(routes!(staff::get_timeline))
+        .routes(routes!(overview::get_live_map))
+        .routes(routes!(overview::get_board))
+        .routes(routes!(overview::get_service_levels))
+        .routes(routes!(overview::get_traffic_map))
         .routes(routes!(roads::get_driven_route))
         .routes(routes!(roads::get_road_conditions))
         .routes(routes!(roads::close_road, roads::list_closures))
@@ -141,8 +161,17 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(webhooks::replay))
         .route("/share/{token}", get(sharing::shared_page))
         .route(osrm::ALL_PATHS, get(osrm::answer))
-        .split_for_parts();
-    let router = router.layer(Extension(openapi::Document::new(document)));
+}
+
+/// It is the same for every installation.
+pub fn openapi_document() -> serde_json::Value {
+    openapi::finish(described_routes().into_openapi())
+}
+
+pub(crate) fn router(app: &Arc<App>) -> Router {
+    let (router, document) = described_routes().split_for_parts();
+    let router =
+        router.fallback(pages::page_or_file).layer(Extension(openapi::Document::new(document)));
     guarded(router.with_state(app.clone()), &app.config.http)
 }
 
