@@ -15,7 +15,10 @@ pub(crate) fn is_closed<T: PartialEq>(line: &[T]) -> bool {
 }
 
 /// Every line ends up in one chain, and a chain stops growing once it closes.
-pub(crate) fn join<T: Copy + Eq + Hash>(mut lines: Vec<Vec<T>>, direction: Direction) -> Vec<Vec<T>> {
+pub(crate) fn join<T: Copy + Eq + Hash>(
+    mut lines: Vec<Vec<T>>,
+    direction: Direction,
+) -> Vec<Vec<T>> {
     lines.retain(|line| line.len() > 1);
     let mut ends_at = FxHashMap::<T, Vec<usize>>::default();
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| !is_closed(line)) {

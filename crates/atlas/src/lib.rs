@@ -12,6 +12,6 @@ mod style;
 mod tiles;
 
 pub use atlas::{Atlas, Edition};
-pub use search::{Found, MAX_QUERY_CHARS, PlaceKind, Query, QueryTooLong};
+pub use search::{Found, PlaceKind, Query, QueryTooLong};
 pub use style::{Theme, style};
 pub use tiles::{MAX_ZOOM, NoSuchTile, Tile, TileId};

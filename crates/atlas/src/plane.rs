@@ -68,8 +68,10 @@ impl Point {
     /// `None` for a line of one point.
     pub(crate) fn nearest_on(self, line: &[Self]) -> Option<Self> {
         let on_piece = |piece: &[Self]| {
-            let ((x, y), (along_x, along_y)) = (piece[0].offset_to(self), piece[0].offset_to(piece[1]));
-            let fraction = (x * along_x + y * along_y) / (along_x * along_x + along_y * along_y).max(1.0);
+            let ((x, y), (along_x, along_y)) =
+                (piece[0].offset_to(self), piece[0].offset_to(piece[1]));
+            let fraction =
+                (x * along_x + y * along_y) / (along_x * along_x + along_y * along_y).max(1.0);
             piece[0].towards(piece[1], fraction.clamp(0.0, 1.0))
         };
         self.nearest_of(line.windows(2).map(on_piece))
@@ -148,6 +150,11 @@ impl Frame {
 
     pub(crate) fn centre(self) -> Point {
         Point::rounded(self.west.midpoint(self.east), self.north.midpoint(self.south))
+    }
+
+    pub(crate) fn point_nearest(self, point: Point) -> Point {
+        let (x, y) = (f64::from(point.x), f64::from(point.y));
+        Point::rounded(x.clamp(self.west, self.east), y.clamp(self.north, self.south))
     }
 
     pub(crate) fn longer_side(self) -> f64 {

@@ -32,6 +32,7 @@ use crate::limiter::Limiters;
 use crate::node::Node;
 use crate::notices::Notices;
 use crate::routes::Visitors;
+use crate::workshop::Workshop;
 use crate::{Config, now, views};
 
 /// How long one city's store may hold up a request that has other cities to ask.
@@ -55,6 +56,9 @@ pub(crate) struct App {
     pub(crate) visitors: Visitors,
     pub(crate) limiters: Limiters,
     pub(crate) cells: BTreeMap<CityId, Arc<Cell>>,
+    /// Apart, since anybody may ask for tiles.
+    pub(crate) drawing: Workshop,
+    pub(crate) searching: Workshop,
     /// Ends streams and sockets.
     pub(crate) stopping: CancellationToken,
     /// Connections and sockets, which a shutdown waits for.
@@ -78,10 +82,15 @@ impl App {
         self.cells.values().filter(|cell| grant.cities.contains(&cell.id))
     }
 
+    /// For what needs no token.
+    pub(crate) fn cell(&self, city: &CityId) -> ApiResult<&Arc<Cell>> {
+        let unknown = || ApiError::new(ErrorCode::UnknownCity, format!("no city is called {city}"));
+        self.cells.get(city).ok_or_else(unknown)
+    }
+
     /// For a city that a request names outright.
     pub(crate) fn named_cell(&self, grant: &Grant, city: &CityId) -> ApiResult<&Arc<Cell>> {
-        let unknown = || ApiError::new(ErrorCode::UnknownCity, format!("no city is called {city}"));
-        let cell = self.cells.get(city).ok_or_else(unknown)?;
+        let cell = self.cell(city)?;
         if !grant.cities.contains(city) {
             return Err(ApiError::new(
                 ErrorCode::Forbidden,

@@ -23,6 +23,7 @@ mod refusals;
 mod routes;
 mod server;
 mod views;
+mod workshop;
 
 pub use clock::now;
 pub use config::{CitySettings, Config, ConfigError};

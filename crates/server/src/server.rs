@@ -26,6 +26,7 @@ use crate::cell::Cell;
 use crate::limiter::Limiters;
 use crate::node::Node;
 use crate::notices::{self, Notices};
+use crate::workshop::Workshop;
 use crate::{Config, ConfigError, http, now, routes};
 
 const UPKEEP_EVERY: Duration = Duration::from_secs(30);
@@ -228,6 +229,8 @@ async fn open_app(config: Config) -> Result<App, StartError> {
         sign_ins: SignIns::new(accounts.clone(), secret.clone(), config.auth.sign_in_lifetime),
         accounts: Accounts::open(accounts, now()).await?,
         revocations: Revocations::default(),
+        drawing: Workshop::default(),
+        searching: Workshop::default(),
         visitors: routes::Visitors::default(),
         limiters: Limiters::new(&config.limits, node.redis.clone()),
         cards: config.stripe.as_ref().map(Cards::new),

@@ -8,6 +8,7 @@
 //! left out is described by its inner type, or as `nullable = false`.
 
 mod accounts;
+mod atlas;
 mod booking;
 mod books;
 mod city;
@@ -30,6 +31,7 @@ mod socket;
 mod stream;
 
 pub use accounts::*;
+pub use atlas::*;
 pub use booking::*;
 pub use books::*;
 pub use city::*;

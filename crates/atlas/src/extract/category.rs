@@ -30,9 +30,12 @@ pub(crate) struct Category {
 
 impl Category {
     pub(super) fn of(tags: Tags<'_>) -> Option<Self> {
-        let known = tags.0.iter().filter_map(|&(key, value)| Some((standing(key, value)?, key, value)));
+        let known =
+            tags.0.iter().filter_map(|&(key, value)| Some((standing(key, value)?, key, value)));
         let ((mut group, mut zoom), key, value) =
-            known.min_by_key(|&((group, zoom), key, _)| (zoom, group == Group::Minor, key == "building"))?;
+            known.min_by_key(|&((group, zoom), key, _)| {
+                (zoom, group == Group::Minor, key == "building")
+            })?;
         if group == Group::Transport && tags.is("station", "subway") {
             zoom = 15;
         }
@@ -72,7 +75,10 @@ fn standing(key: &str, value: &str) -> Option<(Group, u8)> {
         ("amenity", "hospital" | "university") | ("leisure", "stadium") | ("shop", "mall") => {
             (Group::Landmark, 14)
         }
-        ("amenity", "townhall" | "marketplace" | "college" | "theatre" | "cinema" | "courthouse")
+        (
+            "amenity",
+            "townhall" | "marketplace" | "college" | "theatre" | "cinema" | "courthouse",
+        )
         | ("tourism", "museum" | "attraction" | "zoo" | "theme_park" | "hotel")
         | ("place", "square" | "island") => (Group::Landmark, 15),
         ("amenity", "bicycle_rental" | "bicycle_parking" | "bench" | "atm" | "vending_machine")

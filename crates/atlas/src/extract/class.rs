@@ -4,7 +4,9 @@ use pothik_roads::osm::Tags;
 use serde::{Deserialize, Serialize};
 
 /// Within a layer, later classes are drawn over earlier ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Class {
     Airport,
@@ -34,7 +36,19 @@ pub(crate) enum Class {
     Motorway,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Level {
     Tunnel,
@@ -68,7 +82,9 @@ impl Class {
                 ("highway", "primary") => Self::Primary,
                 ("highway", "secondary") => Self::Secondary,
                 ("highway", "tertiary") => Self::Tertiary,
-                ("highway", "residential" | "unclassified" | "living_street" | "road") => Self::Minor,
+                ("highway", "residential" | "unclassified" | "living_street" | "road") => {
+                    Self::Minor
+                }
                 ("highway", "service" | "track" | "busway" | "pedestrian") => Self::Service,
                 ("highway", "footway" | "path") if is_path_of_its_own(tags) => Self::Path,
                 ("railway", "rail" | "narrow_gauge") if !tags.has("service") => Self::Rail,
@@ -93,7 +109,10 @@ impl Class {
                 | ("landuse", "reservoir" | "basin") => Self::Water,
                 ("man_made", "pier" | "breakwater") => Self::Pier,
                 ("leisure", "park" | "garden" | "golf_course" | "common" | "recreation_ground")
-                | ("landuse", "grass" | "cemetery" | "recreation_ground" | "village_green" | "meadow")
+                | (
+                    "landuse",
+                    "grass" | "cemetery" | "recreation_ground" | "village_green" | "meadow",
+                )
                 | ("natural", "grassland" | "heath" | "wetland") => Self::Park,
                 ("natural", "wood" | "scrub") | ("landuse", "forest" | "orchard") => Self::Wood,
                 ("natural", "beach" | "sand") => Self::Sand,

@@ -5,8 +5,8 @@ use smol_str::SmolStr;
 
 use super::{Category, Class, Level};
 
-/// OpenStreetMap's own limit, which other writers of its formats may not keep.
-const LONGEST_TEXT_CHARS: usize = 255;
+/// Two of them, as in a junction's name, fit a booking's address.
+const LONGEST_TEXT_CHARS: usize = 96;
 const OTHER_NAME_KEYS: [&str; 7] =
     ["name", "alt_name", "short_name", "official_name", "loc_name", "int_name", "name_1"];
 const MOST_HOUSE_NUMBERS: usize = 16;
@@ -94,7 +94,8 @@ impl Identity {
             names.clear();
         }
         let numbers = tags.get("addr:housenumber").filter(|_| !is_line).unwrap_or_default();
-        let house_numbers: Vec<_> = numbers.split(';').filter_map(text).take(MOST_HOUSE_NUMBERS).collect();
+        let house_numbers: Vec<_> =
+            numbers.split(';').filter_map(text).take(MOST_HOUSE_NUMBERS).collect();
         let get = |key| tags.get(key).and_then(text);
         (!names.is_empty() || !house_numbers.is_empty()).then(|| {
             Box::new(Self {
@@ -103,7 +104,10 @@ impl Identity {
                 house_numbers,
                 street: get("addr:street").or_else(|| get("addr:place")),
                 postcode: get("addr:postcode"),
-                regions: ["addr:city", "addr:state", "addr:country"].into_iter().filter_map(get).collect(),
+                regions: ["addr:city", "addr:state", "addr:country"]
+                    .into_iter()
+                    .filter_map(get)
+                    .collect(),
             })
         })
     }
@@ -113,9 +117,11 @@ fn names(tags: Tags<'_>) -> Vec<SmolStr> {
     let is_name = |key: &str| {
         let (base, language) = key.split_once(':').unwrap_or((key, "en"));
         // Other suffixes, as in `name:etymology`, are not languages.
-        OTHER_NAME_KEYS.contains(&base) && language.split(['-', '_']).next().is_some_and(|code| code.len() <= 3)
+        OTHER_NAME_KEYS.contains(&base)
+            && language.split(['-', '_']).next().is_some_and(|code| code.len() <= 3)
     };
-    let others = tags.0.iter().filter(|(key, _)| is_name(key)).flat_map(|(_, value)| value.split(';'));
+    let others =
+        tags.0.iter().filter(|(key, _)| is_name(key)).flat_map(|(_, value)| value.split(';'));
     let first = tags.get("name").or_else(|| tags.get("name:en"));
     let mut names = Vec::new();
     for name in first.into_iter().chain(others).filter_map(text) {
@@ -129,6 +135,7 @@ fn names(tags: Tags<'_>) -> Vec<SmolStr> {
 /// On one line and of bounded length, so that it can be sent back as a booking's address.
 fn text(value: &str) -> Option<SmolStr> {
     let letters = value.trim().chars().take(LONGEST_TEXT_CHARS);
-    let text: SmolStr = letters.map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
+    let text: SmolStr =
+        letters.map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
     (text != "nan" && text.contains(char::is_alphanumeric)).then_some(text)
 }

@@ -51,7 +51,10 @@ impl Geometry {
 }
 
 /// In an order that depends only on the file.
-pub(crate) fn read(source: Source<'_>, bounds: Option<BoundingBox>) -> Result<Vec<Feature>, MapFault> {
+pub(crate) fn read(
+    source: Source<'_>,
+    bounds: Option<BoundingBox>,
+) -> Result<Vec<Feature>, MapFault> {
     let mut picker = Picker { bounds, ..Picker::default() };
     let read = |pass, visit: &mut dyn FnMut(Element<'_>)| source.read(pass, &mut |_| (), visit);
     if bounds.is_some() {
@@ -116,7 +119,9 @@ impl Picker {
             ways.sort_unstable();
             ways.dedup();
             self.multipolygons.extend(Meaning::of_area(tags).map(|meaning| (meaning, ways)));
-        } else if let Some(street) = tags.get("name").filter(|_| tags.is("type", "associatedStreet")) {
+        } else if let Some(street) =
+            tags.get("name").filter(|_| tags.is("type", "associatedStreet"))
+        {
             for house in members.iter().filter(|member| member.role == "house") {
                 self.streets.insert((house.kind == Kind::Way, house.id), street.into());
             }

@@ -18,7 +18,8 @@ pub(crate) fn nest(rings: impl Iterator<Item = Vec<Point>>) -> Vec<Polygon> {
     // For each ring so far, the polygon of which it is the outline.
     let mut outline_of: Vec<Option<usize>> = Vec::new();
     for (number, ring) in rings.iter().enumerate() {
-        let larger = index.touching(Frame::around(ring)).into_iter().filter(|&other| other < number);
+        let larger =
+            index.touching(Frame::around(ring)).into_iter().filter(|&other| other < number);
         let parent = larger.filter(|&other| lies_in(ring, &rings[other])).max();
         if let Some(polygon) = parent.and_then(|parent| outline_of[parent]) {
             polygons[polygon].push(ring.iter().rev().copied().collect());
@@ -45,5 +46,6 @@ fn clockwise(mut ring: Vec<Point>) -> Option<(f64, Vec<Point>)> {
 /// By a vote of several points, since rings may touch.
 fn lies_in(ring: &[Point], other: &Vec<Point>) -> bool {
     let voters = || ring[1..].iter().step_by(ring.len().div_ceil(7));
-    2 * voters().filter(|point| point.is_inside(std::slice::from_ref(other))).count() > voters().count()
+    2 * voters().filter(|point| point.is_inside(std::slice::from_ref(other))).count()
+        > voters().count()
 }

@@ -29,14 +29,19 @@ pub(super) fn to_tile(shape: &Shape, id: TileId) -> Vec<Vec<Point>> {
             parts.flatten().filter(is_inside).map(point).collect()
         }
         Form::Line => {
-            let cut = |lines: Vec<_>, edge: &Edge| lines.into_iter().flat_map(|line| edge.cut(line)).collect();
+            let cut = |lines: Vec<_>, edge: &Edge| {
+                lines.into_iter().flat_map(|line| edge.cut(line)).collect()
+            };
             let lines = EDGES.iter().fold(parts.collect(), cut).into_iter();
             lines.map(|line| simplified(line, tolerance)).filter(|line| line.len() > 1).collect()
         }
         Form::Polygon => {
             let mut rings = Vec::new();
             for (number, ring) in parts.enumerate() {
-                let ring = simplified(EDGES.iter().fold(ring, |ring, edge| edge.cut_ring(ring)), tolerance);
+                let ring = simplified(
+                    EDGES.iter().fold(ring, |ring, edge| edge.cut_ring(ring)),
+                    tolerance,
+                );
                 // Clients tell holes by their winding, which rounding can turn round in a sliver.
                 let is_outline = number == 0;
                 if signed_area(&ring) * if is_outline { 1.0 } else { -1.0 } > 0.0 {

@@ -53,7 +53,8 @@ impl Drawing {
         let mut shapes = labels::place(&features);
         shapes.extend(lines(&features));
         shapes.extend(line_names(&features));
-        let mut areas: Vec<_> = sea::polygons(&features).into_iter().map(|it| (Class::Water, it)).collect();
+        let mut areas: Vec<_> =
+            sea::polygons(&features).into_iter().map(|it| (Class::Water, it)).collect();
         for Feature { meaning, geometry } in features {
             if let (Some(class), Geometry::Polygons(polygons)) = (meaning.class, geometry)
                 && meaning.level != Level::Tunnel
@@ -80,7 +81,9 @@ fn area(class: Class, parts: Polygon) -> Shape {
 /// Of underground lines, only roads matter to a driver.
 fn drawn_class(meaning: &Meaning) -> Option<Class> {
     let is_hidden = |class| meaning.level == Level::Tunnel && class < Class::Minor;
-    meaning.class.filter(|&class| !meaning.is_area && class != Class::Coastline && !is_hidden(class))
+    meaning
+        .class
+        .filter(|&class| !meaning.is_area && class != Class::Coastline && !is_hidden(class))
 }
 
 fn first_zoom(class: Class) -> u8 {
@@ -101,7 +104,12 @@ fn lines(features: &[Feature]) -> Vec<Shape> {
     let mut alike = BTreeMap::<Stroke, Vec<Vec<Point>>>::new();
     for Feature { meaning, geometry } in features {
         let Some(class) = drawn_class(meaning) else { continue };
-        let stroke = Stroke { is_main: !meaning.is_link, class, level: meaning.level, is_one_way: meaning.one_way != 0 };
+        let stroke = Stroke {
+            is_main: !meaning.is_link,
+            class,
+            level: meaning.level,
+            is_one_way: meaning.one_way != 0,
+        };
         for mut line in geometry.lines().iter().cloned() {
             if meaning.one_way < 0 {
                 line.reverse();
@@ -124,12 +132,16 @@ fn line_names(features: &[Feature]) -> Vec<Shape> {
     for Feature { meaning, geometry } in features {
         let class = drawn_class(meaning).filter(|&it| it > Class::Path || it <= Class::River);
         if let Some((class, name)) = class.zip(meaning.name()).filter(|_| !meaning.is_link) {
-            alike.entry((std::cmp::Reverse(class), name)).or_default().extend_from_slice(geometry.lines());
+            alike
+                .entry((std::cmp::Reverse(class), name))
+                .or_default()
+                .extend_from_slice(geometry.lines());
         }
     }
     let shapes = alike.into_iter().flat_map(|((std::cmp::Reverse(class), name), lines)| {
         chains::join(lines, Direction::Either).into_iter().map(move |line| {
-            let roomy = zoom_to_show(Frame::around(&line).longer_side(), SHORTEST_NAMED_LINE_PIXELS);
+            let roomy =
+                zoom_to_show(Frame::around(&line).longer_side(), SHORTEST_NAMED_LINE_PIXELS);
             let min_zoom = roomy.max((first_zoom(class) + 2).clamp(11, 15));
             Shape { look: Look::LineName(class, name.clone()), min_zoom, parts: vec![line] }
         })
@@ -175,7 +187,8 @@ impl Look {
             Self::Area(Class::Water | Class::Building) => Vec::new(),
             Self::Area(class) => vec![class_of(class)],
             Self::Line(stroke) => {
-                let mut properties = vec![class_of(&stroke.class), ("level", Property::Text(stroke.level.into()))];
+                let mut properties =
+                    vec![class_of(&stroke.class), ("level", Property::Text(stroke.level.into()))];
                 properties.extend((!stroke.is_main).then_some(("link", Property::True)));
                 let shows_way = stroke.is_one_way && zoom >= ONE_WAY_ZOOM;
                 properties.extend(shows_way.then_some(("one_way", Property::True)));

@@ -21,8 +21,15 @@ pub(super) fn place(features: &[Feature]) -> Vec<Shape> {
     for Feature { meaning, geometry } in features {
         let Some(identity) = &meaning.identity else { continue };
         if let Some(category) = identity.category.as_ref().filter(|it| it.group != Group::Minor) {
-            let side = geometry.polygons().first().map_or(0.0, |polygon| signed_area(&polygon[0]).sqrt());
-            labels.push((rank(category, geometry, side), side, category.group, &identity.names[0], geometry.anchor()));
+            let side =
+                geometry.polygons().first().map_or(0.0, |polygon| signed_area(&polygon[0]).sqrt());
+            labels.push((
+                rank(category, geometry, side),
+                side,
+                category.group,
+                &identity.names[0],
+                geometry.anchor(),
+            ));
         }
         if let Some(number) = identity.house_numbers.first() {
             let at = geometry.anchor();
@@ -37,7 +44,8 @@ pub(super) fn place(features: &[Feature]) -> Vec<Shape> {
     let mut taken = FxHashSet::default();
     let labels = labels.into_iter().map(|(rank, _, group, name, at)| {
         let room = |zoom| (zoom, square(at, ROOM_PIXELS * pixel_units(zoom)));
-        let min_zoom = (rank..MAX_ZOOM).find(|&zoom| !taken.contains(&room(zoom))).unwrap_or(MAX_ZOOM);
+        let min_zoom =
+            (rank..MAX_ZOOM).find(|&zoom| !taken.contains(&room(zoom))).unwrap_or(MAX_ZOOM);
         taken.extend((min_zoom..MAX_ZOOM).map(room));
         Shape { look: Look::Label(group, name.clone(), rank), min_zoom, parts: vec![vec![at]] }
     });
@@ -48,7 +56,9 @@ pub(super) fn place(features: &[Feature]) -> Vec<Shape> {
 fn rank(category: &Category, geometry: &Geometry, side_units: f64) -> u8 {
     match (category.group, geometry) {
         (Group::Water, Geometry::Point(_)) => category.zoom,
-        (Group::Water | Group::Park, _) => zoom_to_show(side_units, NAMED_AREA_PIXELS).max(category.zoom),
+        (Group::Water | Group::Park, _) => {
+            zoom_to_show(side_units, NAMED_AREA_PIXELS).max(category.zoom)
+        }
         _ => category.zoom,
     }
 }

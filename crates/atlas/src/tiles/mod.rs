@@ -136,7 +136,12 @@ impl Tiles {
 fn draw<'a>(id: TileId, shapes: impl Iterator<Item = &'a Shape>) -> Option<Vec<u8>> {
     let mut writer = TileWriter::default();
     for shape in shapes {
-        writer.add(shape.look.layer(), shape.look.properties(id.zoom), shape.look.form(), &clip::to_tile(shape, id));
+        writer.add(
+            shape.look.layer(),
+            shape.look.properties(id.zoom),
+            shape.look.form(),
+            &clip::to_tile(shape, id),
+        );
     }
     writer.finish()
 }

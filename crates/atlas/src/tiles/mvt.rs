@@ -87,12 +87,19 @@ struct LayerWriter<'a> {
 
 impl<'a> TileWriter<'a> {
     /// A polygon's rings are closed. With no parts, nothing is added.
-    pub(super) fn add(&mut self, layer: &'static str, properties: Properties<'a>, form: Form, parts: &[Vec<Point>]) {
+    pub(super) fn add(
+        &mut self,
+        layer: &'static str,
+        properties: Properties<'a>,
+        form: Form,
+        parts: &[Vec<Point>],
+    ) {
         if parts.is_empty() {
             return;
         }
         let layer = self.0.entry(layer).or_default();
-        let tags = properties.into_iter().flat_map(|(key, value)| [layer.key(key), layer.value(value)]);
+        let tags =
+            properties.into_iter().flat_map(|(key, value)| [layer.key(key), layer.value(value)]);
         let feature = Feature { tags: tags.collect(), form: form as u32, geometry: Vec::new() };
         // Lines that look alike go out as one feature, which is smaller and quicker to draw.
         let is_like = |last: &Feature| last.form == feature.form && last.tags == feature.tags;
@@ -130,7 +137,9 @@ impl<'a> LayerWriter<'a> {
         *self.value_numbers.entry(property).or_insert_with(|| {
             self.values.push(match property {
                 Property::Text(text) => Value { text: Some(text.to_owned()), ..Value::default() },
-                Property::Number(number) => Value { number: Some(number.into()), ..Value::default() },
+                Property::Number(number) => {
+                    Value { number: Some(number.into()), ..Value::default() }
+                }
                 Property::True => Value { flag: Some(true), ..Value::default() },
             });
             self.values.len() as u32 - 1

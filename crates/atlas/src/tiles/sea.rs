@@ -24,7 +24,8 @@ pub(super) fn polygons(features: &[Feature]) -> Vec<Polygon> {
     };
     let coast = lines_of(|class, _| class == Class::Coastline).cloned().collect();
     let coast = chains::join(coast, Direction::Matters);
-    let roads: Vec<_> = lines_of(|class, level| class >= Class::Minor && level == Level::Ground).collect();
+    let roads: Vec<_> =
+        lines_of(|class, level| class >= Class::Minor && level == Level::Ground).collect();
     if coast.is_empty() || coast.iter().filter(|line| !is_closed(line)).count() > MOST_PIECES {
         return Vec::new();
     }
@@ -33,7 +34,11 @@ pub(super) fn polygons(features: &[Feature]) -> Vec<Polygon> {
 
     let checked = || roads.iter().step_by(roads.len().div_ceil(ROADS_CHECKED).max(1));
     let flooded = checked().filter(|road| sea.iter().any(|polygon| road[0].is_inside(polygon)));
-    if flooded.count() as f64 > MOST_FLOODED_SHARE * checked().count() as f64 { Vec::new() } else { sea }
+    if flooded.count() as f64 > MOST_FLOODED_SHARE * checked().count() as f64 {
+        Vec::new()
+    } else {
+        sea
+    }
 }
 
 /// From the point to each side of the frame: north, east, south and west.
@@ -49,7 +54,8 @@ fn mend(mut coast: Vec<Vec<Point>>, map: Frame) -> Vec<Vec<Point>> {
     let mut gaps = Vec::new();
     for end in open.iter().map(|line| line[line.len() - 1]) {
         let starts = open.iter().map(|line| line[0]).filter(|&start| {
-            end.distance_m(start) <= LONGEST_GAP_M && end.units_to(start) < inland(end) + inland(start)
+            end.distance_m(start) <= LONGEST_GAP_M
+                && end.units_to(start) < inland(end) + inland(start)
         });
         gaps.extend(starts.map(|start| (end, start)));
     }
@@ -73,8 +79,13 @@ struct Horizon {
 impl Horizon {
     fn around(map: Frame) -> Self {
         let Frame { west, north, east, south } = map.grown(HORIZON_M * map.centre().units_per_m());
-        let corner = |(x, y): (f64, f64)| Point::rounded(x.clamp(0.0, WORLD_UNITS), y.clamp(0.0, WORLD_UNITS));
-        Self { map, corners: [(west, north), (east, north), (east, south), (west, south)].map(corner) }
+        let corner = |(x, y): (f64, f64)| {
+            Point::rounded(x.clamp(0.0, WORLD_UNITS), y.clamp(0.0, WORLD_UNITS))
+        };
+        Self {
+            map,
+            corners: [(west, north), (east, north), (east, south), (west, south)].map(corner),
+        }
     }
 
     /// A loose end goes straight out through the nearest side of the map.
@@ -82,7 +93,8 @@ impl Horizon {
         let gaps = units_to_sides(end, self.map);
         let side = (0..4).min_by(|&one, &other| gaps[one].total_cmp(&gaps[other])).unwrap_or(0);
         let (from, to) = (self.corners[side], self.corners[(side + 1) % 4]);
-        let reached = if side % 2 == 0 { Point { y: from.y, ..end } } else { Point { x: from.x, ..end } };
+        let reached =
+            if side % 2 == 0 { Point { y: from.y, ..end } } else { Point { x: from.x, ..end } };
         (side as f64 + from.units_to(reached) / from.units_to(to), reached)
     }
 
@@ -95,9 +107,11 @@ impl Horizon {
 /// until another comes in.
 fn rings(coast: Vec<Vec<Point>>, map: Frame) -> Vec<Vec<Point>> {
     let horizon = Horizon::around(map);
-    let (mut rings, mut open): (Vec<_>, Vec<_>) = coast.into_iter().partition(|line| is_closed(line));
+    let (mut rings, mut open): (Vec<_>, Vec<_>) =
+        coast.into_iter().partition(|line| is_closed(line));
     let areas = rings.iter().map(|ring| signed_area(ring));
-    let is_island = areas.max_by(|one, other| one.abs().total_cmp(&other.abs())).is_some_and(|area| area < 0.0);
+    let is_island =
+        areas.max_by(|one, other| one.abs().total_cmp(&other.abs())).is_some_and(|area| area < 0.0);
     if open.is_empty() && is_island {
         rings.push(horizon.corners.to_vec());
     }
@@ -112,7 +126,9 @@ fn rings(coast: Vec<Vec<Point>>, map: Frame) -> Vec<Vec<Point>> {
                 .min_by(|one, other| one.0.total_cmp(&other.0))
                 .filter(|(sides, ..)| *sides < sides_to(home));
             ring.push(exit);
-            ring.extend(horizon.corners_passed(left_at, next.map_or(sides_to(home), |next| next.0)));
+            ring.extend(
+                horizon.corners_passed(left_at, next.map_or(sides_to(home), |next| next.0)),
+            );
             let Some((_, index, point)) = next else { break };
             ring.push(point);
             ring.extend(open.swap_remove(index));

@@ -36,6 +36,9 @@ const WHO_MAY: &str = "
     PUT /v1/cities/{id}/surge operator admin
     GET /v1/cities/{id}/map operator admin service
     POST /v1/cities/{id}/map/reload admin
+    GET /v1/cities/{id}/style anyone
+    GET /v1/cities/{id}/tiles/{z}/{x}/{y} anyone
+    GET /v1/places rider driver operator admin service
     GET /osrm/{city}/{service}/v1/{vehicle}/{coordinates} rider driver operator admin service
     GET /v1/cities/{id}/drivers operator admin service
     GET /v1/cities/{id}/rides operator admin service

@@ -77,7 +77,9 @@ fn visit_ways_and_relations(block: &PrimitiveBlock, visit: &mut dyn FnMut(Elemen
             refill(&mut tags, relation.tags());
             // Other relations are of no use, and some have thousands of members.
             let kind = Tags(&tags).get("type").unwrap_or_default();
-            if kind.starts_with("restriction") || ["multipolygon", "associatedStreet"].contains(&kind) {
+            if kind.starts_with("restriction")
+                || ["multipolygon", "associatedStreet"].contains(&kind)
+            {
                 refill(&mut members, relation.members().map(member));
                 visit(Element::Relation { members: &members, tags: Tags(&tags) });
             }

@@ -10,7 +10,7 @@ use pothik_roads::RoadMap;
 use tokio::runtime::Handle;
 
 use super::Cell;
-use crate::now;
+use crate::{Config, now};
 
 /// A new map must have a road this near most of the old one's, where trips are running.
 const SAME_ROAD_M: f64 = 100.0;
@@ -41,10 +41,13 @@ impl Cell {
         self.map_reloads.borrow().clone()
     }
 
-    pub(super) async fn keep_reloading_map(self: Arc<Self>, city: Arc<City>, cache: PathBuf) {
+    pub(super) async fn keep_reloading_map(self: Arc<Self>, city: Arc<City>, config: Config) {
+        let match_atlas =
+            || self.match_atlas_to(city.setup().roads.map().id(), config.atlas_cache(&self.id));
+        match_atlas().await;
         let mut changes = self.map_reloads.subscribe();
         while let Ok(asked) = changes.wait_for(MapReloads::is_under_way).await.map(|it| it.asked) {
-            let (cell, city, cache) = (self.clone(), city.clone(), cache.clone());
+            let (cell, city, cache) = (self.clone(), city.clone(), config.map_cache(&self.id));
             let import = move || cell.replace_map(&city, cache).map_err(|error| error.to_string());
             let failure = match tokio::task::spawn_blocking(import).await {
                 Ok(outcome) => outcome.err(),
@@ -53,6 +56,7 @@ impl Cell {
             if let Some(cause) = &failure {
                 tracing::error!("{} keeps its map: {cause}", self.id);
             }
+            match_atlas().await;
             self.map_reloads
                 .send_modify(|reloads| (reloads.answered, reloads.failure) = (asked, failure));
         }

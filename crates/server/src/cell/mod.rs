@@ -1,5 +1,6 @@
 //! One city as the server runs it: on threads of its own, behind a gate of its own.
 
+mod atlas;
 mod dispatching;
 mod lease;
 mod map;
@@ -49,6 +50,7 @@ pub(crate) struct Cell {
     outside: OnceLock<outside::Outside>,
     state: watch::Sender<CellState>,
     map_reloads: watch::Sender<map::MapReloads>,
+    atlas: watch::Sender<atlas::AtlasState>,
     visits: Arc<AtomicUsize>,
     max_visits: usize,
 }
@@ -92,6 +94,7 @@ impl Cell {
             outside: OnceLock::new(),
             state: watch::Sender::new(CellState::Starting),
             map_reloads: watch::Sender::default(),
+            atlas: watch::Sender::default(),
             visits: Arc::default(),
             max_visits: config.limits.max_city_requests.get(),
         })

@@ -58,7 +58,7 @@ impl Cell {
         self.spawn_outside_tasks(&city, self.outside.get_or_init(|| outside));
         let candidacy = Candidacy::new(self.clone(), city.clone(), config.node.lease);
         let candidacy = (!self.is_gateway).then(|| tokio::spawn(candidacy.run()));
-        tokio::spawn(self.clone().keep_reloading_map(city.clone(), config.map_cache(&self.id)));
+        tokio::spawn(self.clone().keep_reloading_map(city.clone(), config.clone()));
         self.state.send_replace(CellState::Running(city.clone(), runtime.handle().clone()));
         tracing::info!("{} is running", self.id);
         // Not on a worker: a window may compute for a long time without yielding.

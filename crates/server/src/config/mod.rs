@@ -173,6 +173,10 @@ impl Config {
         self.city_folder(id).join("roads.cache")
     }
 
+    pub(crate) fn atlas_cache(&self, id: &CityId) -> PathBuf {
+        self.city_folder(id).join("atlas.cache")
+    }
+
     pub fn read_secret(&self) -> Result<Secret, ConfigError> {
         let file = &self.auth.secret_file;
         let text = fs::read_to_string(file).map_err(|error| {

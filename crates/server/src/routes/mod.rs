@@ -21,6 +21,7 @@ mod overview;
 mod pages;
 mod payments;
 mod people;
+mod places;
 mod price_list;
 mod quotes;
 mod receipts;
@@ -33,6 +34,7 @@ mod staff;
 mod statements;
 mod streams;
 mod summary;
+mod tiles;
 mod tokens;
 mod trackers;
 mod webhooks;
@@ -70,6 +72,9 @@ fn described_routes() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(cities::get_surge, cities::switch_surge))
         .routes(routes!(map::get_map))
         .routes(routes!(map::reload_map))
+        .routes(routes!(tiles::get_style))
+        .routes(routes!(tiles::get_tile))
+        .routes(routes!(places::find_places))
         .routes(routes!(quotes::create_quote))
         .routes(routes!(booking::book_ride))
         .routes(routes!(rides::get_rider))

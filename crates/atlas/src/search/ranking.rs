@@ -1,0 +1,134 @@
+//! What it costs to take a query to mean an entry. The cheapest entries are the answer.
+
+use super::gazetteer::{Entry, Gazetteer};
+use super::names::{NameId, TermId, Usage, Wording};
+use super::vocabulary::Likeness;
+
+/// Each doubling of the distance costs this much, beyond a short walk.
+const PER_DOUBLING: f64 = 6.0;
+const SHORT_WALK_M: f64 = 400.0;
+const PER_OBSCURITY: u32 = 3;
+const OUT_OF_ORDER: u32 = 12;
+const GENERIC_WORD_LEFT_OUT: u32 = 4;
+const WORD_LEFT_OUT: u32 = 6;
+/// Once, so that a whole name across town comes before a part of one nearby.
+const INCOMPLETE: u32 = 16;
+const WORD_OF_CONTEXT: u32 = 14;
+/// Of a typed word that the entry lacks: a filler or a region, and any other, of which one is allowed.
+pub(super) const NEEDLESS_WORD: u32 = 18;
+const STRAY_WORD: u32 = 80;
+/// What costs this much more than the best answer is noise.
+pub(super) const WORST_BEHIND_BEST: f64 = 65.0;
+
+pub(super) struct TypedWord {
+    /// By term.
+    pub likeness: Vec<Likeness>,
+    pub is_last: bool,
+    /// Whether any entry may lack it.
+    pub is_needless: bool,
+}
+
+impl TypedWord {
+    fn cost(&self, term: TermId) -> Option<u32> {
+        Some(match self.likeness[term as usize] {
+            Likeness::Same => 0,
+            Likeness::Synonym => 2,
+            Likeness::Start if self.is_last => 18,
+            Likeness::Start => 34,
+            Likeness::Typo => 42,
+            Likeness::StartWithTypo => 60,
+            Likeness::Unlike => return None,
+        })
+    }
+}
+
+pub(super) fn distance_cost(distance_m: f64) -> f64 {
+    PER_DOUBLING * (1.0 + distance_m / SHORT_WALK_M).log2()
+}
+
+pub(super) struct Ranking<'a> {
+    pub gazetteer: &'a Gazetteer,
+    /// By term.
+    pub is_generic: &'a [bool],
+    pub words: &'a [TypedWord],
+}
+
+impl Ranking<'_> {
+    /// By its best wording, with two names in either order. `None` if the query cannot mean it.
+    pub(super) fn text_cost(&self, entry: &Entry) -> Option<u32> {
+        let cost_with = |first: &Wording| match entry.second_name {
+            None => self.cost_as(entry, &[first]),
+            Some(second) => (self.wordings_touched(second))
+                .flat_map(|second| [[first, second], [second, first]])
+                .filter_map(|wordings| self.cost_as(entry, &wordings))
+                .min(),
+        };
+        let cost = self.wordings_touched(entry.name).filter_map(cost_with).min()?;
+        Some(cost + PER_OBSCURITY * u32::from(entry.obscurity))
+    }
+
+    fn wordings(&self, name: NameId) -> &[Wording] {
+        &self.gazetteer.names.names[name as usize]
+    }
+
+    fn wordings_touched(&self, name: NameId) -> impl Iterator<Item = &Wording> {
+        let is_typed = |&term: &TermId| self.words.iter().any(|word| word.cost(term).is_some());
+        self.wordings(name).iter().filter(move |wording| wording.terms.iter().any(is_typed))
+    }
+
+    /// Each typed word in turn takes the cheapest term that is left.
+    fn cost_as(&self, entry: &Entry, wordings: &[&Wording]) -> Option<u32> {
+        let terms = || wordings.iter().flat_map(|wording| &wording.terms).copied().enumerate();
+        let (mut cost, mut taken, mut next, mut strays) = (0, 0_u64, 0, 0);
+        for word in self.words {
+            let free = terms().filter(|(at, _)| taken & 1 << at == 0);
+            let priced = |(at, term)| {
+                Some((word.cost(term)? + if at < next { OUT_OF_ORDER } else { 0 }, at))
+            };
+            let in_name = free.filter_map(priced).min();
+            // A word is first of all a part of the name, if it is spelled as one.
+            let is_plain = in_name.is_some_and(|(cost, _)| cost <= NEEDLESS_WORD);
+            let elsewhere = if is_plain { None } else { self.cost_outside_name(entry, word) };
+            match (in_name, elsewhere) {
+                (Some((here, at)), _) if elsewhere.is_none_or(|elsewhere| here <= elsewhere) => {
+                    (cost, taken, next) = (cost + here, taken | 1 << at, at + 1);
+                }
+                (_, Some(elsewhere)) => cost += elsewhere,
+                _ => (cost, strays) = (cost + STRAY_WORD, strays + 1),
+            }
+        }
+        let mut is_complete = true;
+        for (_, term) in terms().filter(|(at, _)| taken & 1 << at == 0) {
+            let is_generic = self.is_generic[term as usize];
+            cost += if is_generic { GENERIC_WORD_LEFT_OUT } else { WORD_LEFT_OUT };
+            is_complete &= is_generic;
+        }
+        for wording in wordings {
+            let own = taken & ((1 << wording.terms.len()) - 1);
+            taken >>= wording.terms.len();
+            // Beside a stray word, `street` alone would find every street.
+            let is_telling = |(at, term): (usize, &TermId)| {
+                own & 1 << at != 0 && !self.is_generic[*term as usize]
+            };
+            if own == 0 || strays > 0 && !wording.terms.iter().enumerate().any(is_telling) {
+                return None;
+            }
+            cost += match wording.usage {
+                Usage::Shown | Usage::HouseNumber => 0,
+                Usage::Alternative => 6,
+                Usage::Category => 24,
+            };
+        }
+        (strays <= 1).then_some(cost + if is_complete { 0 } else { INCOMPLETE })
+    }
+
+    fn cost_outside_name(&self, entry: &Entry, word: &TypedWord) -> Option<u32> {
+        let context = entry.context.iter().flat_map(|&name| self.wordings(name));
+        let in_context =
+            context.flat_map(|wording| &wording.terms).filter_map(|&term| word.cost(term));
+        in_context
+            .map(|cost| cost + WORD_OF_CONTEXT)
+            .chain(word.is_needless.then_some(NEEDLESS_WORD))
+            .min()
+    }
+}
