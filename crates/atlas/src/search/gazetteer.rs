@@ -96,8 +96,9 @@ impl Gazetteer {
         for &(identity, point) in &identified {
             compiler.add_addresses(identity, point);
         }
-        compiler.add_junctions();
-        compiler.add_streets();
+        let meetings = compiler.streets.meetings();
+        compiler.add_junctions(&meetings);
+        compiler.add_streets(&meetings);
 
         let Compiler { mut book, entries, areas, .. } = compiler;
         let regions: BTreeSet<_> =
@@ -234,8 +235,8 @@ impl Compiler {
         }
     }
 
-    fn add_junctions(&mut self) {
-        for (point, streets) in self.streets.meetings() {
+    fn add_junctions(&mut self, meetings: &[(Point, [usize; 2])]) {
+        for &(point, streets) in meetings {
             let [one, other] = streets.map(|street| &self.streets.all[street].names[0]);
             let (title, [name, second_name]) =
                 (format_smolstr!("{one} & {other}"), streets.map(|it| self.street_names[it]));
@@ -245,7 +246,16 @@ impl Compiler {
         }
     }
 
-    fn add_streets(&mut self) {
+    /// Where the map has no districts, the greatest street that it meets tells one from its namesakes.
+    fn add_streets(&mut self, meetings: &[(Point, [usize; 2])]) {
+        let mut greatest_met = vec![None; self.streets.all.len()];
+        for (one, other) in
+            meetings.iter().flat_map(|&(_, [one, other])| [(one, other), (other, one)])
+        {
+            let met = &self.streets.all[other];
+            greatest_met[one] =
+                greatest_met[one].take().max(Some((met.class, met.names[0].clone())));
+        }
         for (number, street) in std::mem::take(&mut self.streets.all).into_iter().enumerate() {
             let centre = Frame::around(street.lines.iter().flatten()).centre();
             let middle =
@@ -255,6 +265,11 @@ impl Compiler {
             {
                 entry.obscurity = if street.class >= Class::Minor { 1 } else { 5 };
                 entry.lines = street.lines;
+                if let Some((_, met)) =
+                    greatest_met[number].take().filter(|_| entry.detail.is_empty())
+                {
+                    entry.detail = met;
+                }
             }
         }
     }

@@ -18,7 +18,7 @@ const WORD_OF_CONTEXT: u32 = 14;
 pub(super) const NEEDLESS_WORD: u32 = 18;
 const STRAY_WORD: u32 = 80;
 /// What costs this much more than the best answer is noise.
-pub(super) const WORST_BEHIND_BEST: f64 = 65.0;
+pub(super) const WORST_BEHIND_BEST: f64 = 50.0;
 
 pub(super) struct TypedWord {
     /// By term.

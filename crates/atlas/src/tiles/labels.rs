@@ -11,6 +11,7 @@ use crate::plane::{Point, signed_area};
 const ROOM_PIXELS: f64 = 110.0;
 /// A park or a lake is named once it covers a square of this side.
 const NAMED_AREA_PIXELS: f64 = 36.0;
+const NAMED_AIRPORT_PIXELS: f64 = 12.0;
 /// Shops in one building repeat its number.
 const SAME_HOUSE_M: f64 = 50.0;
 
@@ -59,6 +60,8 @@ fn rank(category: &Category, geometry: &Geometry, side_units: f64) -> u8 {
         (Group::Water | Group::Park, _) => {
             zoom_to_show(side_units, NAMED_AREA_PIXELS).max(category.zoom)
         }
+        // An airport is named from afar, and a heliport only with the stations.
+        (Group::Transport, _) => zoom_to_show(side_units, NAMED_AIRPORT_PIXELS).clamp(category.zoom, category.zoom.max(13)),
         _ => category.zoom,
     }
 }

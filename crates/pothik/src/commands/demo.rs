@@ -114,7 +114,7 @@ fn install(folder: &Path, map: Option<PathBuf>) -> anyhow::Result<Installation> 
         None => {
             let file = std::path::absolute(folder.join("town.osm"))?;
             let mut xml = BufWriter::new(File::create(&file)?);
-            Town::default().write_osm_xml(&mut xml).and_then(|()| xml.flush())?;
+            Town::default().write_osm_xml_with_scenery(&mut xml).and_then(|()| xml.flush())?;
             file
         }
     };

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests, on real time")]
 
 mod access;
+mod atlas;
 mod cities;
 #[cfg(all(unix, feature = "kafka"))]
 mod cluster;

@@ -8,6 +8,9 @@ use super::plan::{Plan, SOUTH_BANK};
 use super::ring_road::FAR_SIDE;
 
 const TOWN_NAME: &str = "Nodipur";
+pub(super) const RAILWAY_ROW: f64 = -6.5;
+/// From the west of the built-up area to the river's mouth.
+pub(super) const COAST_BLOCKS: f64 = 6.0;
 const PLACES: [(&str, &str, &str); 10] = [
     ("amenity", "hospital", "Hospital"),
     ("tourism", "hotel", "Hotel"),
@@ -46,10 +49,10 @@ pub(super) fn place(plan: &Plan, osm: &mut Osm, airport_exit: NodeId, random: &m
     }
 }
 
-/// From one side of the map to the other, at this row.
+/// From the coast to far inland, at this row.
 fn across_the_map(plan: &Plan, row: f64) -> impl DoubleEndedIterator<Item = Position> {
-    let reach = plan.radius_blocks + 16;
-    (-reach..=reach).map(move |column| plan.position(f64::from(column), row))
+    let coast = -plan.radius_blocks - COAST_BLOCKS as i32;
+    (coast - 1..=plan.radius_blocks + 80).map(move |column| plan.position(f64::from(column), row))
 }
 
 fn river_and_railway(plan: &Plan, osm: &mut Osm) {
@@ -59,9 +62,9 @@ fn river_and_railway(plan: &Plan, osm: &mut Osm) {
     osm.line(across_the_map(plan, bank + 0.5), &[("waterway", "river"), ("name", "Silver River")]);
 
     let viaduct = [("railway", "rail"), ("bridge", "viaduct"), ("layer", "2")];
-    osm.line(across_the_map(plan, -6.5), &viaduct);
+    osm.line(across_the_map(plan, RAILWAY_ROW).skip(2), &viaduct);
     let name = format!("{TOWN_NAME} Central Station");
-    osm.node(plan.position(0.4, -6.5), &[("railway", "station"), ("name", &name)]);
+    osm.node(plan.position(0.4, RAILWAY_ROW), &[("railway", "station"), ("name", &name)]);
 }
 
 fn airport(plan: &Plan, osm: &mut Osm, exit: NodeId) {

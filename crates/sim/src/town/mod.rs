@@ -5,6 +5,7 @@ mod names;
 mod osm;
 mod plan;
 mod ring_road;
+mod scenery;
 mod streets;
 
 use std::io::{self, Write};
@@ -29,12 +30,24 @@ impl Default for Town {
 impl Town {
     /// The same bytes for the same width and seed.
     pub fn write_osm_xml(self, output: impl Write) -> io::Result<()> {
+        self.generate(false).write_xml(output)
+    }
+
+    /// The same roads among buildings, shops, gardens and the sea, in a file many times the size.
+    pub fn write_osm_xml_with_scenery(self, output: impl Write) -> io::Result<()> {
+        self.generate(true).write_xml(output)
+    }
+
+    fn generate(self, has_scenery: bool) -> Osm {
         let mut random = fastrand::Rng::with_seed(self.seed);
         let plan = Plan::new(self.width_km.clamp(2.0, 200.0) * 1000.0, &mut random);
         let mut osm = Osm::default();
-        let junctions = streets::lay(&plan, &mut osm, &mut random);
-        let airport_exit = ring_road::lay(&plan, &mut osm, &junctions);
+        let grid = streets::lay(&plan, &mut osm, &mut random);
+        let airport_exit = ring_road::lay(&plan, &mut osm, &grid.junctions);
         landmarks::place(&plan, &mut osm, airport_exit, &mut random);
-        osm.write_xml(output)
+        if has_scenery {
+            scenery::add(&plan, &grid, &mut osm, &mut random);
+        }
+        osm
     }
 }

@@ -26,6 +26,10 @@ impl Osm {
         positions.into_iter().map(|position| self.node(position, &[])).collect()
     }
 
+    pub(super) fn position(&self, NodeId(node): NodeId) -> Position {
+        self.nodes[node - 1].0
+    }
+
     pub(super) fn way(&mut self, nodes: &[NodeId], tags: Tags) {
         self.ways.push((nodes.to_vec(), tags_xml(tags)));
     }

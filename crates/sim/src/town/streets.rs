@@ -14,6 +14,19 @@ const NUMBERED_BLOCK_SHARE: f64 = 0.15;
 
 pub(super) type Junctions = FxHashMap<Corner, NodeId>;
 
+pub(super) struct Grid {
+    pub junctions: Junctions,
+    pub frontages: Vec<Frontage>,
+}
+
+/// One block's length of a street, from `step` to the next corner.
+pub(super) struct Frontage {
+    pub runs_north: bool,
+    pub line: i32,
+    pub step: i32,
+    pub name: String,
+}
+
 /// One whole row or column of the grid.
 #[derive(Clone, Copy)]
 struct Street {
@@ -29,8 +42,8 @@ struct Block {
     is_one_way: bool,
 }
 
-pub(super) fn lay(plan: &Plan, osm: &mut Osm, random: &mut fastrand::Rng) -> Junctions {
-    let mut junctions = Junctions::default();
+pub(super) fn lay(plan: &Plan, osm: &mut Osm, random: &mut fastrand::Rng) -> Grid {
+    let (mut junctions, mut frontages) = (Junctions::default(), Vec::new());
     for runs_north in [false, true] {
         for line in plan.lines() {
             let street = Street { runs_north, line };
@@ -48,6 +61,7 @@ pub(super) fn lay(plan: &Plan, osm: &mut Osm, random: &mut fastrand::Rng) -> Jun
                     .collect();
                 street.write(osm, &nodes, block);
                 for (step, _) in run {
+                    frontages.push(Frontage { runs_north, line, step: *step, name: street.name() });
                     if !block.is_bridge && random.f64() < NUMBERED_BLOCK_SHARE {
                         street.number_houses(plan, osm, *step);
                     }
@@ -55,7 +69,12 @@ pub(super) fn lay(plan: &Plan, osm: &mut Osm, random: &mut fastrand::Rng) -> Jun
             }
         }
     }
-    junctions
+    Grid { junctions, frontages }
+}
+
+/// Of the middle of a frontage. Even numbers are to the north and east.
+pub(super) fn house_number(plan: &Plan, step: i32, is_even: bool) -> i32 {
+    10 * (step + plan.radius_blocks) + 1 + i32::from(is_even)
 }
 
 fn junction(plan: &Plan, osm: &mut Osm, corner: Corner, random: &mut fastrand::Rng) -> NodeId {
@@ -143,11 +162,11 @@ impl Street {
     }
 
     fn number_houses(self, plan: &Plan, osm: &mut Osm, step: i32) {
-        for (number, side) in [(1, -0.18), (2, 0.18)] {
+        for (is_even, side) in [(false, -0.18), (true, 0.18)] {
             let (along, across) = (f64::from(step) + 0.5, f64::from(self.line) + side);
             let (column, row) = if self.runs_north { (across, along) } else { (along, across) };
             if row.floor() as i32 != SOUTH_BANK {
-                let number = (10 * (step + plan.radius_blocks) + number).to_string();
+                let number = house_number(plan, step, is_even).to_string();
                 let tags = [("addr:housenumber", &*number), ("addr:street", &self.name())];
                 osm.node(plan.position(column, row), &tags);
             }
