@@ -15,7 +15,7 @@ const WORD_LEFT_OUT: u32 = 6;
 const INCOMPLETE: u32 = 16;
 const WORD_OF_CONTEXT: u32 = 14;
 /// Of a typed word that the entry lacks: a filler or a region, and any other, of which one is allowed.
-pub(super) const NEEDLESS_WORD: u32 = 18;
+const NEEDLESS_WORD: u32 = 18;
 const STRAY_WORD: u32 = 80;
 /// What costs this much more than the best answer is noise.
 pub(super) const WORST_BEHIND_BEST: f64 = 50.0;
@@ -86,11 +86,9 @@ impl Ranking<'_> {
                 Some((word.cost(term)? + if at < next { OUT_OF_ORDER } else { 0 }, at))
             };
             let in_name = free.filter_map(priced).min();
-            // A word is first of all a part of the name, if it is spelled as one.
-            let is_plain = in_name.is_some_and(|(cost, _)| cost <= NEEDLESS_WORD);
-            let elsewhere = if is_plain { None } else { self.cost_outside_name(entry, word) };
-            match (in_name, elsewhere) {
-                (Some((here, at)), _) if elsewhere.is_none_or(|elsewhere| here <= elsewhere) => {
+            match (in_name, self.cost_outside_name(entry, word)) {
+                // To place it elsewhere would also leave a word of the name out.
+                (Some((here, at)), elsewhere) if elsewhere.is_none_or(|it| here <= it + WORD_LEFT_OUT + INCOMPLETE) => {
                     (cost, taken, next) = (cost + here, taken | 1 << at, at + 1);
                 }
                 (_, Some(elsewhere)) => cost += elsewhere,

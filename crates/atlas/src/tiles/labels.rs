@@ -61,7 +61,8 @@ fn rank(category: &Category, geometry: &Geometry, side_units: f64) -> u8 {
             zoom_to_show(side_units, NAMED_AREA_PIXELS).max(category.zoom)
         }
         // An airport is named from afar, and a heliport only with the stations.
-        (Group::Transport, _) => zoom_to_show(side_units, NAMED_AIRPORT_PIXELS).clamp(category.zoom, category.zoom.max(13)),
+        (Group::Transport, _) => zoom_to_show(side_units, NAMED_AIRPORT_PIXELS)
+            .clamp(category.zoom, category.zoom.max(13)),
         _ => category.zoom,
     }
 }
