@@ -39,7 +39,7 @@ fn a_bad_file_is_named_and_adds_nothing() {
     for (feature, message) in [
         (area("", "a"), "feature 2 has no `kind` property"),
         (area("airport", "a"), "feature 2 has the kind \"airport\""),
-        (area("queue", ""), "feature 2 is part of a queue, so it needs a `name`"),
+        (area("queue", ""), "feature 2 is part of a queue or a fare zone, so it needs a `name`"),
         (area("waiting_area", "lot"), "the waiting area \"lot\" has no queue"),
         (point, "feature 2 is not a polygon"),
     ] {

@@ -126,7 +126,9 @@ async fn writers_that_come_to_the_same_rows_from_opposite_ends_do_not_deadlock()
                 vehicle: profile(vehicles[number]).vehicle,
                 ..model.profile.clone()
             };
-            Driver { id: id(&format!("{side}{number}")), version: 0, profile, ..model.clone() }
+            // Offline, since only one driver can be online in a vehicle.
+            let id = id(&format!("{side}{number}"));
+            Driver { id, version: 0, profile, online: false, ..model.clone() }
         });
         rewrite(&[], &drivers.each_ref())
     };
