@@ -114,7 +114,7 @@ test("an admin runs drivers, accounts, tariffs, zones, closures and surge", asyn
   expect((await read("zones")).features[0].geometry.coordinates[0][0]).toHaveLength(4);
   await press(desk, "Close a road");
   await map.focus();
-  await press(desk, "Add the centre");
+  await press(desk, "Add a point at the crosshair");
   await press(desk, "Close a road");
   await expect(desk.getByRole("button", { name: "Reopen" })).toBeVisible();
   const hoursLeft = (Date.parse((await read("closures")).closures[0].ends_at) - Date.now()) / 3_600_000;

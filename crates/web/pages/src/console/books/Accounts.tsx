@@ -35,7 +35,7 @@ function AccountButton({ company }: { company?: Schemas["Company"] }): JSX.Eleme
       submit={t("action.save")}
       onSubmit={save}
     >
-      <Field label={t("field.name")} name="name" initial={company?.name} required takesFocus />
+      <Field label={t("field.label")} name="name" initial={company?.name} required takesFocus />
       <Field
         label={t("field.id")}
         hint={t("field.idHint")}
@@ -97,7 +97,7 @@ export function Accounts(): JSX.Element {
               keyOf={({ account_id }) => account_id}
               columns={[
                 [
-                  t("field.name"),
+                  t("field.label"),
                   ({ name, account_id, closed }) => (
                     <>
                       {name} <small>{account_id}</small> {closed && <Badge>{t("accounts.closed")}</Badge>}

@@ -167,7 +167,7 @@ function Fields({ tariff, zones }: { tariff: Tariff; zones: Option<string>[] }):
               label={t("tariff.end")}
               name={`${row}at`}
               options={[
-                ["either", t("filter.any")],
+                ["either", t("tariff.either")],
                 ["pickup", t("trip.pickup")],
                 ["dropoff", t("trip.dropoff")],
               ]}
