@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 
 use pothik_city::{CarsInView, Column, ServiceLevel};
 use pothik_geo::{BoundingBox, Position};
-use pothik_rides::{Channel, Concern, Payment, Ride, RideStatus};
+use pothik_rides::{Channel, Concern, Payment, Ride, RideStatus, Step, StepFacts};
 use pothik_units::{DriverState, RideId, Timestamp};
 use serde_json::json;
 
@@ -15,6 +15,7 @@ use crate::world::{TO_THE_END, World, at, id, seconds};
 
 crate::on_every_store!(
     a_ride_needs_attention_for_as_long_as_its_trouble_lasts,
+    a_finished_trip_needs_attention_without_its_fare_or_its_money,
     a_column_shows_fifty_rides_and_counts_them_all,
 );
 
@@ -118,6 +119,24 @@ async fn a_ride_needs_attention_for_as_long_as_its_trouble_lasts(backend: Backen
     world.wait(35 * 60).await;
     world.window().await;
     assert_eq!(attention(&world).await, [(Concern::AtRisk, later)]);
+}
+
+async fn a_finished_trip_needs_attention_without_its_fare_or_its_money(backend: Backend) {
+    let mut world = World::priced(&backend, json!({"pricing": "metered"}), |_| ()).await;
+    let ride = world.assigned_ride("dev", Payment::Cash).await;
+    world.steps("dev", &ride, &TO_THE_END[..2]).await;
+    world.phones.clear();
+    world.now += seconds(300);
+    let unpaid = StepFacts { is_left_unpaid: true, ..StepFacts::default() };
+    world.city.advance(&world.driver("dev"), &ride, Step::Complete, unpaid).await.unwrap();
+    assert_eq!(attention(&world).await, []);
+    // No node has applied its deadline.
+    world.now = world.ride(&ride).await.deadline().unwrap() + seconds(31);
+    assert_eq!(attention(&world).await, [(Concern::FareMissing, ride.clone())]);
+    world.wait(0).await;
+    assert_eq!(attention(&world).await, [(Concern::PaymentFailed, ride)]);
+    world.wait(12 * 3600).await;
+    assert_eq!(attention(&world).await, []);
 }
 
 async fn a_column_shows_fifty_rides_and_counts_them_all(backend: Backend) {
