@@ -119,6 +119,8 @@ async fn writers_that_come_to_the_same_rows_from_opposite_ends_do_not_deadlock()
     world.add_driver("middle", at(0.5)).await;
     let (store, session) = (world.city.store(), database.session().await);
 
+    // Offline, since only one driver of a vehicle may be online.
+    world.city.go_offline(&world.driver("middle"), &id("middle")).await.unwrap();
     let model = world.city.driver(&id("middle")).await.unwrap();
     let new_drivers = |side: &str, vehicles: [&str; 3]| {
         let drivers = [0, 1, 2].map(|number| {

@@ -67,7 +67,12 @@ fn a_rider_a_driver_and_a_dispatcher_on_three_nodes_complete_a_ride() {
     assert!(standby.admin().send("DELETE", &sign_in, "").status < 300);
     elsewhere.wait_for("/v1/rider", json!({"code": "token_revoked"}));
 
-    dispatcher.wait_for_metric("pothik_fix_age_seconds_count{city=\"dhaka\"}", |count| count > 0.0);
+    // Fixes count only once the node has caught up with Kafka, which may be after all of those above.
+    let late = gateway.online("late");
+    dispatcher.wait_for_metric("pothik_fix_age_seconds_count{city=\"dhaka\"}", |count| {
+        late.report(at(4.0, 5.0));
+        count > 0.0
+    });
     installation.run("verify").ok();
 }
 
