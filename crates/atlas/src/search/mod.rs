@@ -10,6 +10,9 @@ mod streets;
 mod vocabulary;
 mod words;
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use pothik_geo::Position;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
@@ -114,40 +117,56 @@ impl Search {
 
     pub(crate) fn find(&self, query: &Query, near: Option<Position>, limit: usize) -> Vec<Found> {
         let (words, words_in_name) = self.look_up(&self.vocabulary.respaced(&query.0));
-        let needed = (0..).zip(&words).filter(|(_, word)| !word.is_needless);
-        let needed: u64 = needed.map(|(bit, _)| 1_u64 << bit).sum();
         let ranking =
             Ranking { gazetteer: &self.gazetteer, is_generic: &self.is_generic, words: &words };
-        let near = near.map(Point::of);
-        let mut best = Best::new(limit);
-        let touched =
-            self.entries_called.iter().zip(&words_in_name).filter(|(_, words)| **words != 0);
-        for &number in touched.flat_map(|(entries, _)| entries) {
+        let (near, mut best) = (near.map(Point::of), Best::new(limit));
+        let mut candidates = self.candidates(&ranking, &words_in_name, near);
+        while let Some(Reverse((least_cost, number))) = candidates.pop()
+            && best.has_room_for(least_cost.into())
+        {
             let entry = &self.gazetteer.entries[number as usize];
-            let names = [&entry.name].into_iter().chain(&entry.second_name).chain(&entry.context);
-            let has_enough = || {
-                let had = names.fold(0, |had, &name| had | words_in_name[name as usize]);
-                (needed & !had).count_ones() <= 1
-            };
-            if entry.second_name.is_some_and(|name| words_in_name[name as usize] == 0)
-                || !has_enough()
-            {
-                continue;
-            }
-            let Some(text_cost) = ranking.text_cost(entry).map(f64::from) else { continue };
-            // Its frame bounds the cost, which saves measuring most streets.
-            let least_m = near.map_or(0.0, |near| {
-                near.distance_m(self.frames[number as usize].point_nearest(near))
-            });
-            if best.has_room_for(text_cost + distance_cost(least_m)) {
-                let point = near.map_or(entry.point, |near| entry.point_nearest(near));
-                let distance_m = near.map_or(0.0, |near| near.distance_m(point));
-                best.offer(text_cost + distance_cost(distance_m), number, point);
-            }
+            let Some(text_cost) = ranking.text_cost(entry) else { continue };
+            let point = near.map_or(entry.point, |near| entry.point_nearest(near));
+            let distance_m = near.map_or(0.0, |near| near.distance_m(point));
+            best.offer(f64::from(text_cost) + distance_cost(distance_m), number, point);
         }
         let worst = best.kept.first().map_or(0.0, |(cost, ..)| cost + WORST_BEHIND_BEST);
         best.kept.retain(|(cost, ..)| *cost <= worst);
         self.describe(best)
+    }
+
+    /// The entries that the words may mean, by the least that each can cost, so that few need ranking.
+    fn candidates(
+        &self,
+        ranking: &Ranking<'_>,
+        words_in_name: &[u64],
+        near: Option<Point>,
+    ) -> BinaryHeap<Reverse<(u32, u32)>> {
+        let mut least_by_name = vec![None; words_in_name.len()];
+        let candidate = |&number: &u32| {
+            let entry = &self.gazetteer.entries[number as usize];
+            let words_in = |name: &NameId| words_in_name[*name as usize];
+            let in_second = entry.second_name.as_ref().map(words_in);
+            if in_second == Some(0) {
+                return None;
+            }
+            let in_names = words_in(&entry.name) | in_second.unwrap_or(0);
+            let in_context = entry.context.iter().fold(0, |words, name| words | words_in(name));
+            let of_words = ranking.least_cost_of_words(entry, in_names, in_context)?;
+            let names = [entry.name].into_iter().chain(entry.second_name);
+            let of_names = names
+                .map(|name| {
+                    *least_by_name[name as usize]
+                        .get_or_insert_with(|| ranking.least_cost_of_name(name))
+                })
+                .max();
+            let frame = self.frames[number as usize];
+            let distance_m = near.map_or(0.0, |near| near.distance_m(frame.point_nearest(near)));
+            Some(Reverse((of_words + of_names? + distance_cost(distance_m) as u32, number)))
+        };
+        let touched =
+            self.entries_called.iter().zip(words_in_name).filter(|(_, words)| **words != 0);
+        touched.flat_map(|(entries, _)| entries).filter_map(candidate).collect()
     }
 
     /// Also gives, for each name, a bit for each word that is like one of its terms.
@@ -229,7 +248,9 @@ impl Best {
     }
 
     fn has_room_for(&self, cost: f64) -> bool {
-        self.kept.len() < self.limit || self.kept.last().is_some_and(|last| cost <= last.0)
+        let is_noise = self.kept.first().is_some_and(|first| cost > first.0 + WORST_BEHIND_BEST);
+        !is_noise
+            && (self.kept.len() < self.limit || self.kept.last().is_some_and(|last| cost <= last.0))
     }
 
     fn offer(&mut self, cost: f64, entry: u32, point: Point) {

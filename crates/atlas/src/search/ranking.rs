@@ -67,6 +67,49 @@ impl Ranking<'_> {
         Some(cost + PER_OBSCURITY * u32::from(entry.obscurity))
     }
 
+    /// With [`Self::least_cost_of_name`] for either name, never more than [`Self::text_cost`]. The
+    /// masks have a bit for each word that is like a term there.
+    pub(super) fn least_cost_of_words(
+        &self,
+        entry: &Entry,
+        in_names: u64,
+        in_context: u64,
+    ) -> Option<u32> {
+        let (mut cost, mut strays) = (PER_OBSCURITY * u32::from(entry.obscurity), 0);
+        for (bit, word) in self.words.iter().enumerate().filter(|(bit, _)| in_names & 1 << bit == 0)
+        {
+            if in_context & 1 << bit != 0 {
+                cost += WORD_OF_CONTEXT.min(NEEDLESS_WORD);
+            } else if word.is_needless {
+                cost += NEEDLESS_WORD;
+            } else {
+                (cost, strays) = (cost + STRAY_WORD, strays + 1);
+            }
+        }
+        (strays <= 1).then_some(cost)
+    }
+
+    /// Of its terms that no word is like, and of the one word at least that must take a term.
+    pub(super) fn least_cost_of_name(&self, name: NameId) -> u32 {
+        let cheapest = |term: TermId| self.words.iter().filter_map(|word| word.cost(term)).min();
+        let of_wording = |wording: &Wording| {
+            let terms = || wording.terms.iter().copied();
+            let left_out =
+                self.cost_of_leaving_out(terms().filter(|&term| cheapest(term).is_none()));
+            Some(terms().filter_map(cheapest).min()? + left_out)
+        };
+        self.wordings(name).iter().filter_map(of_wording).min().unwrap_or(0)
+    }
+
+    fn cost_of_leaving_out(&self, terms: impl Iterator<Item = TermId>) -> u32 {
+        let (mut cost, mut is_complete) = (0, true);
+        for is_generic in terms.map(|term| self.is_generic[term as usize]) {
+            cost += if is_generic { GENERIC_WORD_LEFT_OUT } else { WORD_LEFT_OUT };
+            is_complete &= is_generic;
+        }
+        cost + if is_complete { 0 } else { INCOMPLETE }
+    }
+
     fn wordings(&self, name: NameId) -> &[Wording] {
         &self.gazetteer.names.names[name as usize]
     }
@@ -88,19 +131,18 @@ impl Ranking<'_> {
             let in_name = free.filter_map(priced).min();
             match (in_name, self.cost_outside_name(entry, word)) {
                 // To place it elsewhere would also leave a word of the name out.
-                (Some((here, at)), elsewhere) if elsewhere.is_none_or(|it| here <= it + WORD_LEFT_OUT + INCOMPLETE) => {
+                (Some((here, at)), elsewhere)
+                    if elsewhere.is_none_or(|it| here <= it + WORD_LEFT_OUT + INCOMPLETE) =>
+                {
                     (cost, taken, next) = (cost + here, taken | 1 << at, at + 1);
                 }
                 (_, Some(elsewhere)) => cost += elsewhere,
                 _ => (cost, strays) = (cost + STRAY_WORD, strays + 1),
             }
         }
-        let mut is_complete = true;
-        for (_, term) in terms().filter(|(at, _)| taken & 1 << at == 0) {
-            let is_generic = self.is_generic[term as usize];
-            cost += if is_generic { GENERIC_WORD_LEFT_OUT } else { WORD_LEFT_OUT };
-            is_complete &= is_generic;
-        }
+        cost += self.cost_of_leaving_out(
+            terms().filter(|(at, _)| taken & 1 << at == 0).map(|(_, term)| term),
+        );
         for wording in wordings {
             let own = taken & ((1 << wording.terms.len()) - 1);
             taken >>= wording.terms.len();
@@ -117,7 +159,7 @@ impl Ranking<'_> {
                 Usage::Category => 24,
             };
         }
-        (strays <= 1).then_some(cost + if is_complete { 0 } else { INCOMPLETE })
+        (strays <= 1).then_some(cost)
     }
 
     fn cost_outside_name(&self, entry: &Entry, word: &TypedWord) -> Option<u32> {

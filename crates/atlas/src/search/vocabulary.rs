@@ -116,31 +116,46 @@ impl Vocabulary {
         }
     }
 
-    /// Mends a space too many or too few, where the words as typed mean nothing.
+    /// Mends a space too many, too few or a letter out of place, where the words as typed mean nothing.
     pub(super) fn respaced(&self, words: &[SmolStr]) -> Vec<SmolStr> {
         let mut respaced: Vec<SmolStr> = Vec::new();
         for (index, word) in words.iter().enumerate() {
+            let mended = respaced.last().and_then(|before| self.respaced_pair(before, word));
+            if let Some(mended) = mended {
+                respaced.pop();
+                respaced.extend(mended);
+                continue;
+            }
             let mut is_like_any = false;
             self.visit_like(word, index + 1 == words.len(), |_, _| is_like_any = true);
-            let mut halves = word.char_indices().rev().map(|(at, _)| word.split_at(at));
-            if let Some(before) = respaced.last_mut()
-                && number_in(before).is_empty()
-                && !(self.has(before) && !starting(&self.0, word).is_empty())
-                && let joined = [before.as_str(), word].concat()
-                && self.has(&joined)
-            {
-                *before = joined.into();
-            } else if !is_like_any
-                && number_in(word).is_empty()
-                && let Some((head, tail)) =
-                    halves.find(|(head, tail)| self.has(head) && self.has(tail))
-            {
-                respaced.extend([head.into(), tail.into()]);
-            } else {
-                respaced.push(word.clone());
-            }
+            let cuts = (1..word.len()).rev().filter(|_| !is_like_any);
+            respaced.extend(self.cut(word, cuts).unwrap_or_else(|| vec![word.clone()]));
         }
         respaced
+    }
+
+    fn respaced_pair(&self, first: &str, second: &str) -> Option<Vec<SmolStr>> {
+        let is_second_known = !starting(&self.0, second).is_empty();
+        if self.has(first) && is_second_known {
+            return None;
+        }
+        let joined = [first, second].concat();
+        if number_in(first).is_empty() && self.has(&joined) {
+            return Some(vec![joined.into()]);
+        }
+        let cuts = [
+            joined.floor_char_boundary(first.len() - 1),
+            joined.ceil_char_boundary(first.len() + 1),
+        ];
+        self.cut(&joined, cuts.into_iter().filter(|_| !is_second_known))
+    }
+
+    /// At the first of these bytes that leaves two known words. A number is never cut.
+    fn cut(&self, text: &str, cuts: impl Iterator<Item = usize>) -> Option<Vec<SmolStr>> {
+        let mut halves = cuts.filter_map(|at| text.split_at_checked(at));
+        let (head, tail) = halves
+            .find(|(head, tail)| number_in(tail).is_empty() && self.has(head) && self.has(tail))?;
+        Some(vec![head.into(), tail.into()])
     }
 }
 

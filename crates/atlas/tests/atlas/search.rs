@@ -46,9 +46,9 @@ fn it_is_found_first_however_it_is_typed() {
     for (name, texts) in [
         (
             "West 14th Street",
-            "WEST 14TH STREET|w 14 st|w14th|west 14t|west 14ht street|999 w 14th st",
+            "WEST 14TH STREET|w 14 st|w14th|west 14t hstreet|west 14t|west 14ht street|999 w 14th st",
         ),
-        ("23 West 14th Street", "23 w 14th|23 west 14 st|west 14th street 23"),
+        ("23 West 14th Street", "23 w 14th|23west 14th|23 west 14 st|west 14th street 23"),
         ("14 West 23rd Street", "14 w 23|14 West 23rd St., Chelsea"),
         ("352 5th Avenue", "352 fifth ave|352 5 av|352 5th Avenue, Chelsea, NY 10118|352 fif"),
         ("West 14th Street & 5th Avenue", "5th ave & 14th st|14th and fifth|w 14 st at 5 av"),
@@ -57,7 +57,10 @@ fn it_is_found_first_however_it_is_typed() {
         ("Щёлковская улица, 7", "ул. Щелковская, д. 7|щелкавская 7|ЩЁЛК 7"),
         ("সাত মসজিদ রোড", "সাত মস|শাত মসজীদ সড়ক|সাত মজসিদ|satmasjid rd|sat masjid"),
         ("২৭ সাত মসজিদ রোড", "বাড়ি ২৭, সাত মসজিদ রোড|27 satmasjid road"),
-        ("Green Cross", "gre|green corss|gren cross|greencross|pharmacy|green cross st marks"),
+        (
+            "Green Cross",
+            "gre|green corss|gren cross|gree ncross|greencross|pharmacy|green cross st marks",
+        ),
         ("Chelsea", "chel|chelsae|xhelsea"),
         ("Hill Road", "hill"),
     ] {
