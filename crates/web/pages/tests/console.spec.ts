@@ -26,12 +26,12 @@ test("staff take a phone booking from the keyboard alone, assign it by hand, and
   await expect(desk.getByRole("dialog")).toContainText("Farid");
   await expectAccessible(desk);
   await press(desk.getByRole("dialog"), /Farid/);
-  await expect(panel.getByRole("status")).toHaveText("Car on the way");
+  await expect(panel.getByRole("status").first()).toHaveText("Car on the way");
   expect((await far("GET", "/v1/driver")).ride_id).toBe(desk.url().split("/").at(-1));
   await expect.poll(() => firm.texts.map(({ text }) => text).join()).toContain("DHA FAR");
   await press(panel, "Cancel ride");
   await press(desk.getByRole("dialog"), "Cancel ride");
-  await expect(panel.getByRole("status")).toHaveText("Cancelled");
+  await expect(panel.getByRole("status").first()).toHaveText("Cancelled");
 
   await desk.keyboard.press("n");
   await desk.keyboard.type("01911222333");
@@ -41,7 +41,7 @@ test("staff take a phone booking from the keyboard alone, assign it by hand, and
   await expect(desk.getByRole("alert")).toContainText("Write the time like");
   await desk.getByLabel("When").fill("+300");
   await desk.keyboard.press("Enter");
-  await expect(panel.getByRole("status")).toHaveText("Booked ahead");
+  await expect(panel.getByRole("status").first()).toHaveText("Booked ahead");
   await press(desk, /Later/);
   await desk.getByLabel("Select Rafiq").check();
   await press(desk, "Cancel rides");

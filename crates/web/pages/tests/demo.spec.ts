@@ -1,28 +1,32 @@
 import { launch } from "./support/firm";
-import { expect, expectAccessible, PHONE, press, test } from "./support/fixtures";
+import { expect, expectAccessible, press, test } from "./support/fixtures";
 
-test("one click makes a visitor to the demo its dispatcher, a rider or a driver", async ({ open }) => {
+test("the demo opens on its city, and one click makes the visitor a rider or a driver", async ({ open }) => {
   const { url, stop } = await launch(["demo", "--drivers", "30"]);
   try {
     const desk = await open(url);
-    await expectAccessible(desk);
-    await press(desk, "Be the dispatcher");
     await expect(desk.getByRole("list", { name: "In the whole city" })).toContainText(/[1-9]\d* Free/);
-    await desk.close();
+    await desk.getByRole("link", { name: "Staff" }).click();
+    const become = async (name: string) =>
+      (await Promise.all([desk.context().waitForEvent("page"), desk.getByRole("link", { name }).click()]))[0];
 
-    const rider = await open(`${url}/ride`, PHONE);
-    await press(rider, "Be a rider");
+    const rider = await become("Be a rider");
     await expect(rider.getByRole("combobox", { name: "Pickup" })).toHaveValue(/\w/);
     await rider.getByRole("region", { name: "Map" }).click({ position: { x: 60, y: 60 } });
     await expect(rider.getByRole("button", { name: /^Book: Car/ })).toBeVisible();
     await rider.close();
 
-    const driver = await open(`${url}/drive`, PHONE);
-    await press(driver, "Be a driver");
+    const driver = await become("Be a driver");
     await press(driver, "Go online");
     await driver.getByRole("button", { name: "Accept" }).click({ timeout: 90_000 });
     await expect(driver.getByRole("heading", { name: "Go to the pickup" })).toBeVisible();
     await driver.close();
+
+    await press(desk, "Settings");
+    await press(desk, "Sign out");
+    await expect(desk.getByRole("button", { name: "Be the dispatcher" })).toBeVisible();
+    await expectAccessible(desk);
+    await desk.close();
   } finally {
     await stop();
   }

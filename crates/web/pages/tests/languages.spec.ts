@@ -14,28 +14,32 @@ test("every text has the same blanks in every language", () => {
 
 test("every value of the API that a page names has its word", async ({ firm }) => {
   const { schemas } = (await (await fetch(`${firm.url}/openapi.json`)).json()).components;
-  const families = {
-    status: "RideStatus",
-    headline: "RideStatus",
-    state: "DriverState",
-    approval: "Approval",
-    channel: "Channel",
-    payment: "PaymentMethod",
-    paid: "PaymentStatus",
-    line: "FareLineKind",
-    entry: "EntryKind",
-    zone: "ZoneKind",
-    concern: "Concern",
-    method: "Method",
-    exclusion: "Exclusion",
-    event: "EventKind",
+  const named = {
+    "Ride.status": "status",
+    "SharedTrip.status": "headline",
+    "Ride.channel": "channel",
+    "Ride.payment": "payment",
+    "Ride.payment_status": "paid",
+    "Ride.risk": "detail",
+    "Ride.cancelled_by": "detail",
+    "Assignment.end": "detail",
+    "Driver.state": "state",
+    "Driver.approval": "approval",
+    "FareLine.kind": "line",
+    "Posting.kind": "entry",
+    "ZoneProperties.kind": "zone",
+    "Attention.reason": "concern",
+    "Explanation.method": "method",
+    "LeftOut.reason": "exclusion",
+    "TimelineEvent.kind": "event",
   };
-  const wanted = [
-    ...Object.entries(families),
-    ["detail", "Risk"],
-    ["detail", "CancelledBy"],
-    ["detail", "AssignmentEnd"],
-  ].flatMap(([family, schema]) => schemas[schema].enum.map((value) => `${family}.${value}`));
+  const wanted = Object.entries(named).flatMap(([field, family]) => {
+    const [type, name] = field.split(".");
+    const { properties, allOf = [] } = schemas[type];
+    const schema = (properties ?? allOf.at(-1).properties)[name];
+    const { $ref, enum: values } = schema.oneOf?.find((each) => each.type !== "null") ?? schema;
+    return (values ?? schemas[$ref.split("/").at(-1)].enum).filter(Boolean).map((value) => `${family}.${value}`);
+  });
   const ofNoRide = ["settled", "driver_updated", "driver_online", "driver_offline"].map((kind) => `event.${kind}`);
   expect(wanted.filter((key) => !(key in en) && !ofNoRide.includes(key))).toEqual([]);
 });

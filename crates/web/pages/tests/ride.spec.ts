@@ -77,7 +77,7 @@ test("a rider books, the driver finishes through a dead spot, and the console sh
   await driver.getByLabel("start code").fill(code);
   await driver.waitForTimeout(800);
   await press(driver, "Start trip");
-  await expect(panel.getByRole("status")).toHaveText("On trip");
+  await expect(panel.getByRole("status").first()).toHaveText("On trip");
   await expectAccessible(driver);
 
   await driver.waitForFunction(async () => navigator.serviceWorker.controller && (await caches.match("/drive/alerts")));
@@ -99,7 +99,7 @@ test("a rider books, the driver finishes through a dead spot, and the console sh
   const sent = [];
   driver.on("request", (request) => request.method() === "POST" && sent.push(request));
   await driver.context().setOffline(false);
-  await expect(panel.getByRole("status")).toHaveText("Paid");
+  await expect(panel.getByRole("status").first()).toHaveText("Paid");
   const beforeEnd = sent.slice(
     0,
     sent.findIndex((request) => request.url().endsWith("/complete")),

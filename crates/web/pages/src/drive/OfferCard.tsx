@@ -9,7 +9,7 @@ import { Button } from "../ui/Button";
 import { useNowMs } from "../ui/clock";
 import { Badge } from "../ui/States";
 import { chime } from "./phone";
-import { command, type offer as currentOffer } from "./shift";
+import { command, type offer as currentOffer, remember } from "./shift";
 
 const CHIME_EVERY_MS = 3000;
 
@@ -52,7 +52,13 @@ export function OfferCard({ offer }: { offer: NonNullable<typeof currentOffer.va
         <Button size="large" action={() => command(api.post("/v1/offers/{id}/decline", { id }))}>
           {t("offer.decline")}
         </Button>
-        <Button size="large" look="primary" action={() => command(api.post("/v1/offers/{id}/accept", { id }))}>
+        <Button
+          size="large"
+          look="primary"
+          action={() =>
+            command(api.post("/v1/offers/{id}/accept", { id }).then(() => remember({ finishedId: undefined })))
+          }
+        >
           {t("offer.accept")}
         </Button>
       </div>

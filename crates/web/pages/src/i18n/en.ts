@@ -161,7 +161,8 @@ export const en = {
   "drive.hailAbout": "The meter starts now.",
   "drive.idle": "Waiting for a ride",
   "drive.inDebt": "You owe {amount}. You get no offers until you settle with the office.",
-  "drive.keepOpen": "Keep this page on the screen. A hidden page gets no GPS, so you would get no offers and your rider would not see you.",
+  "drive.keepOpen":
+    "Keep this page on the screen. A hidden page gets no GPS, so you would get no offers and your rider would not see you.",
   "drive.lastRide": "Go offline after this ride",
   "drive.maySleep": "This browser will not keep the screen on. Turn off the phone's auto-lock.",
   "drive.move": "More riders {time} from here:",
@@ -342,7 +343,8 @@ export const en = {
   "filter.any": "Any",
   "form.badNumber": "“{text}” cannot be read as a number here. Write it like {example}.",
   "gps.denied": "This page may not use your position. Allow it in the browser's settings, and reload.",
-  "gps.hidden": "This page was hidden for {time}. A hidden page gets no GPS. To use other apps, pair a tracker in Settings.",
+  "gps.hidden":
+    "This page was hidden for {time}. A hidden page gets no GPS. To use other apps, pair a tracker in Settings.",
   "gps.insecure": "Browsers give a position only to pages served over HTTPS. Tell the office.",
   "gps.searching": "Looking for your position…",
   "gps.vague": "Your position is known only to {distance}. Turn on precise location.",
@@ -532,7 +534,8 @@ export const en = {
   "signIn.resend": "Send again",
   "signIn.resendIn": "Send again in {time}",
   "signIn.send": "Text me a code",
-  "signIn.staff": "Open your invitation link on this device. An admin can make one, or run “pothik invite” on the server.",
+  "signIn.staff":
+    "Open your invitation link on this device. An admin can make one, or run “pothik invite” on the server.",
   "signIns.none": "Not signed in anywhere.",
   "signIns.own": "This device",
   "signIns.revoke": "Revoke",
@@ -600,7 +603,8 @@ export const en = {
   "today.slowWait": "9 in 10 within",
   "today.table": "The same as a table",
   "today.waits": "Wait for the car (min:s)",
-  "tracker.about": "A tracker app, such as Traccar Client, keeps sending your position while this page is hidden. Give it this address as its server, and an interval of 4 seconds. A new address replaces the old one.",
+  "tracker.about":
+    "A tracker app, such as Traccar Client, keeps sending your position while this page is hidden. Give it this address as its server, and an interval of 4 seconds. A new address replaces the old one.",
   "tracker.make": "Make an address",
   "tracker.title": "Pair a tracker app",
   "tracker.unpair": "Unpair the tracker",
@@ -651,8 +655,8 @@ export const en = {
   "zones.add": "Draw a zone",
   "zones.how": "Click the map to add corners, and drag one to move it.",
   "zones.kind": "Kind",
-  "zones.kinds": "Once there is a service area, every pickup must lie in one. A queue's pickups go to the driver who has waited longest there, or in the waiting area of the same name. Tariffs can name a fare zone.",
-  "zones.nameHint": "Latin letters and digits, without spaces.",
+  "zones.kinds":
+    "Once there is a service area, every pickup must lie in one. A queue's pickups go to the driver who has waited longest there, or in the waiting area of the same name. Tariffs can name a fare zone.",
   "zones.none": "No zones. Pickups are allowed anywhere on the map.",
   "zones.tooFew": "A zone needs at least three corners.",
 };

@@ -163,7 +163,8 @@ export const pt: Texts = {
   "drive.hailAbout": "O taxímetro começa a contar agora.",
   "drive.idle": "Aguardando corrida",
   "drive.inDebt": "Você deve {amount}. Não receberá ofertas até fazer o acerto com a central.",
-  "drive.keepOpen": "Mantenha esta página visível. Em segundo plano ela fica sem GPS: você não recebe ofertas e o passageiro não vê onde você está.",
+  "drive.keepOpen":
+    "Mantenha esta página visível. Em segundo plano ela fica sem GPS: você não recebe ofertas e o passageiro não vê onde você está.",
   "drive.lastRide": "Ficar offline após esta corrida",
   "drive.maySleep": "Este navegador não mantém a tela ligada. Desative o bloqueio automático do telefone.",
   "drive.move": "Mais passageiros a {time} daqui:",
@@ -343,8 +344,10 @@ export const pt: Texts = {
   "field.zone": "Zona",
   "filter.any": "Qualquer",
   "form.badNumber": "“{text}” não é um número válido aqui. Escreva como {example}.",
-  "gps.denied": "Esta página não tem acesso à sua localização. Permita o acesso nas configurações do navegador e recarregue.",
-  "gps.hidden": "Esta página ficou {time} em segundo plano, sem GPS. Para usar outros apps, vincule um rastreador em Configurações.",
+  "gps.denied":
+    "Esta página não tem acesso à sua localização. Permita o acesso nas configurações do navegador e recarregue.",
+  "gps.hidden":
+    "Esta página ficou {time} em segundo plano, sem GPS. Para usar outros apps, vincule um rastreador em Configurações.",
   "gps.insecure": "Os navegadores só dão a localização a páginas com HTTPS. Avise a central.",
   "gps.searching": "Procurando sua localização…",
   "gps.vague": "Sua localização tem uma margem de erro de {distance}. Ative a localização precisa.",
@@ -534,7 +537,8 @@ export const pt: Texts = {
   "signIn.resend": "Reenviar",
   "signIn.resendIn": "Reenviar em {time}",
   "signIn.send": "Receber código por SMS",
-  "signIn.staff": "Abra o link do seu convite neste dispositivo. Peça um a um administrador ou execute “pothik invite” no servidor.",
+  "signIn.staff":
+    "Abra o link do seu convite neste dispositivo. Peça um a um administrador ou execute “pothik invite” no servidor.",
   "signIns.none": "Nenhuma sessão ativa.",
   "signIns.own": "Este dispositivo",
   "signIns.revoke": "Encerrar",
@@ -602,7 +606,8 @@ export const pt: Texts = {
   "today.slowWait": "9 de 10 em até",
   "today.table": "Ver em tabela",
   "today.waits": "Espera pelo carro (min:s)",
-  "tracker.about": "Um app rastreador, como o Traccar Client, continua enviando sua localização com esta página em segundo plano. Indique nele este endereço como servidor e um intervalo de 4 segundos. Um novo endereço substitui o anterior.",
+  "tracker.about":
+    "Um app rastreador, como o Traccar Client, continua enviando sua localização com esta página em segundo plano. Indique nele este endereço como servidor e um intervalo de 4 segundos. Um novo endereço substitui o anterior.",
   "tracker.make": "Criar endereço",
   "tracker.title": "Vincular rastreador",
   "tracker.unpair": "Desvincular rastreador",
@@ -653,8 +658,8 @@ export const pt: Texts = {
   "zones.add": "Desenhar zona",
   "zones.how": "Clique no mapa para adicionar vértices e arraste-os para mover.",
   "zones.kind": "Tipo",
-  "zones.kinds": "Se houver áreas de atendimento, todo embarque deve ficar dentro de uma delas. Os embarques de uma fila vão para o motorista que espera há mais tempo nela ou na área de espera de mesmo nome. As tarifas podem indicar uma zona tarifária.",
-  "zones.nameHint": "Letras sem acento e números, sem espaços.",
+  "zones.kinds":
+    "Se houver áreas de atendimento, todo embarque deve ficar dentro de uma delas. Os embarques de uma fila vão para o motorista que espera há mais tempo nela ou na área de espera de mesmo nome. As tarifas podem indicar uma zona tarifária.",
   "zones.none": "Não há zonas. O embarque é permitido em qualquer ponto do mapa.",
   "zones.tooFew": "Uma zona precisa de pelo menos três vértices.",
 };

@@ -26,7 +26,7 @@ const zoneColour = [
 const ZONE_LAYERS: Layer[] = [
   {
     type: "fill",
-    paint: { "fill-color": zoneColour, "fill-opacity": ["match", ["get", "kind"], "service_area", 0.03, 0.16] },
+    paint: { "fill-color": zoneColour, "fill-opacity": ["match", ["get", "kind"], "service_area", 0.03, 0.1] },
   },
   { type: "line", paint: { "line-color": zoneColour, "line-width": 2, "line-dasharray": [3, 1.5] } },
   caption("name"),
@@ -50,7 +50,7 @@ const SURGE_LAYERS: Layer[] = [
     type: "fill",
     paint: {
       "fill-color": "#ff7a1a",
-      "fill-opacity": ["interpolate", ["linear"], ["get", "multiplier"], 1, 0.1, 2.5, 0.45],
+      "fill-opacity": ["interpolate", ["linear"], ["get", "multiplier"], 1, 0.06, 2.5, 0.34],
     },
   },
   { type: "line", paint: { "line-color": "#ff7a1a", "line-opacity": 0.5 } },

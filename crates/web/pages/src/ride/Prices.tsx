@@ -1,4 +1,4 @@
-import { Bike, CarFront, CarTaxiFront } from "lucide-preact";
+import { CarFront, CarTaxiFront, Motorbike } from "lucide-preact";
 import type { JSX } from "preact";
 import { api } from "../api/client";
 import { Failure } from "../api/failure";
@@ -37,7 +37,7 @@ export function Prices({
     <fieldset class="prices">
       <legend class="unseen">{t("field.vehicle")}</legend>
       {prices.map(({ vehicle, quote }) => {
-        const Icon = { bike: Bike, car: CarFront }[vehicle] ?? CarTaxiFront;
+        const Icon = { bike: Motorbike, car: CarFront }[vehicle] ?? CarTaxiFront;
         return (
           <label key={vehicle}>
             <input type="radio" name="vehicle" checked={vehicle === chosen} onChange={() => onChoose(vehicle)} />

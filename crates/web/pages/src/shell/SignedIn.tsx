@@ -1,16 +1,18 @@
 import { type ComponentChildren, Fragment, type JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { api } from "../api/client";
 import { page, session, signIn } from "../api/session";
 import { site } from "../api/site";
 import { label, language, t } from "../i18n";
 import { latinDigits } from "../text/digits";
 import { duration } from "../text/format";
+import { useAction } from "../ui/action";
 import { Button } from "../ui/Button";
 import { useNowMs } from "../ui/clock";
 import { Field } from "../ui/Field";
 import { Form } from "../ui/Form";
-import { Notice } from "../ui/States";
+import { Loading, Notice } from "../ui/States";
+import { toastFailure } from "../ui/Toasts";
 import { invitation } from "./address";
 import { Gate } from "./Gate";
 import { DemoLinks } from "./Preferences";
@@ -80,19 +82,31 @@ function Invited({ code }: { code: string }): JSX.Element {
   );
 }
 
+let hasVisited = false;
+
+/** The demo opens without a question, until the visitor signs out. */
+function DemoEntrance(): JSX.Element {
+  const enter = (): Promise<void> =>
+    signIn({ demo: page === "ride" ? "rider" : page === "drive" ? "driver" : "admin" });
+  const [isEntering, run] = useAction(toastFailure);
+  useLayoutEffect(() => {
+    if (!hasVisited) run(enter);
+    hasVisited = true;
+  }, []);
+  if (isEntering) return <Loading />;
+  return (
+    <>
+      <p>{t("signIn.demo")}</p>
+      <Button look="primary" action={enter}>
+        {label("demo", page)}
+      </Button>
+      <DemoLinks />
+    </>
+  );
+}
+
 function Entrance(): JSX.Element {
-  if (site.value?.demo) {
-    const role = page === "ride" ? "rider" : page === "drive" ? "driver" : "admin";
-    return (
-      <>
-        <p>{t("signIn.demo")}</p>
-        <Button look="primary" action={() => signIn({ demo: role })}>
-          {label("demo", page)}
-        </Button>
-        <DemoLinks />
-      </>
-    );
-  }
+  if (site.value?.demo) return <DemoEntrance />;
   if (page === "console") return <p>{t("signIn.staff")}</p>;
   if (page === "drive") return <p>{t("signIn.driver")}</p>;
   return site.value?.sms ? <PhoneSignIn /> : <Notice tone="warn">{t("signIn.noSms")}</Notice>;

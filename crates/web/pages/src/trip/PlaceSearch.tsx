@@ -92,7 +92,10 @@ export function PlaceSearch({ label, value, near, isRequired, isFixed, onChoose 
             role="option"
             aria-selected={index === marked}
             onMouseDown={(event) => event.preventDefault()}
-            onClick={() => choose(index)}
+            onClick={() => {
+              choose(index); /* Puts a phone's keyboard away. */
+              if (matchMedia("(pointer: coarse)").matches) input.current?.blur();
+            }}
           >
             <strong>{title}</strong> <small>{detail}</small>
           </div>

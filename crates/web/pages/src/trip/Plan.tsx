@@ -22,7 +22,7 @@ export function Plan({ stops, vehicle }: { stops: Stops; vehicle: string }): JSX
         <Frame
           points={[...points, ...(way?.shape ?? [])]}
           subject={[points.map(({ lat, lon }) => [lat, lon]), !way]}
-          maxZoom={15.5}
+          maxZoom={points.length > 1 ? 15.5 : 14}
         />
       ) : (
         <div class="map-prompt">

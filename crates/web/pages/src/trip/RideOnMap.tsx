@@ -10,7 +10,7 @@ import type { Sighting } from "../map/reckoning";
 import { isActive, isFinished, isRunning } from "./status";
 
 /** The way ahead of the car, or else the way as planned, or once it is over as it was driven. */
-export function RideOnMap({ ride, car: seen }: { ride: Ride; car?: Sighting }): JSX.Element {
+export function RideOnMap({ ride, car: seen, maxZoom }: { ride: Ride; car?: Sighting; maxZoom?: number }): JSX.Element {
   const id = ride.ride_id;
   const car = isRunning(ride) ? seen : undefined;
   const stops = car ? stopsAhead(ride) : stopsOf(ride);
@@ -24,7 +24,12 @@ export function RideOnMap({ ride, car: seen }: { ride: Ride; car?: Sighting }): 
       <Route shape={shape} />
       <TripPins trip={ride} />
       {car && <GlidingCar sighting={car} />}
-      <Frame points={[car, ...stops, ...(shape ?? [])]} subject={[id, ride.status, !car, !shape]} follows />
+      <Frame
+        points={[car, ...stops, ...(shape ?? [])]}
+        subject={[id, ride.status, !car, !shape]}
+        maxZoom={maxZoom}
+        follows
+      />
     </>
   );
 }

@@ -64,9 +64,13 @@ export function Dispatch(): JSX.Element {
           <DriverDetails id={id} />
         </Panel>
       )}
-      <LiveMap isPickable={!isBooking} onClick={target === undefined ? undefined : (at) => stops.pin(target, at)}>
+      <LiveMap
+        followedId={car && shown?.driver?.id}
+        isPickable={!isBooking}
+        onClick={target === undefined ? undefined : (at) => stops.pin(target, at)}
+      >
         {isBooking && <Plan stops={stops} vehicle={vehicle} />}
-        {shown && <RideOnMap key={id} ride={shown} car={car} />}
+        {shown && <RideOnMap key={id} ride={shown} car={car} maxZoom={14.5} />}
       </LiveMap>
     </main>
   );

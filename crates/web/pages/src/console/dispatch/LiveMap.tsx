@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { api } from "../../api/client";
 import { useResource } from "../../api/resource";
 import { city } from "../../api/site";
@@ -62,7 +62,9 @@ const WAITING_LAYERS: Layer[] = [
   },
 ];
 
-function Fleet({ live, isPickable }: { live: Schemas["LiveMap"] | undefined; isPickable: boolean }): JSX.Element {
+type Focus = { isPickable: boolean /** The driver whose car is drawn apart from the fleet. */; followedId?: string };
+
+function Fleet({ live, isPickable, followedId }: Focus & { live: Schemas["LiveMap"] | undefined }): JSX.Element {
   const { map } = useStage();
   const clusters = live?.clusters.map((cluster) =>
     point(cluster, { count: cluster.count, text: number(cluster.count), freeShare: cluster.available / cluster.count }),
@@ -83,12 +85,13 @@ function Fleet({ live, isPickable }: { live: Schemas["LiveMap"] | undefined; isP
     const rideId = live?.cars.find((car) => car.id === id)?.ride_id;
     go(...(rideId ? ["rides", rideId] : ["cars", id]));
   };
-  return <Cars cars={live?.cars} onPick={isPickable ? open : undefined} />;
+  const cars = useMemo(() => live?.cars.filter(({ id }) => id !== followedId), [live, followedId]);
+  return <Cars cars={cars} onPick={isPickable ? open : undefined} />;
 }
 
-type Props = { children: ComponentChildren; onClick?: (at: Position) => void; isPickable: boolean };
+type Props = Focus & { children: ComponentChildren; onClick?: (at: Position) => void };
 
-export function LiveMap({ children, onClick, isPickable }: Props): JSX.Element {
+export function LiveMap({ children, onClick, ...focus }: Props): JSX.Element {
   const { id } = city();
   const [view, setView] = useState<View>();
   // Without a map there is no view, and the totals are still worth having.
@@ -106,7 +109,7 @@ export function LiveMap({ children, onClick, isPickable }: Props): JSX.Element {
         {shown.zones && <Zones />}
         {shown.surge && <Surge />}
         {shown.traffic && view && <Traffic box={view.box} />}
-        <Fleet live={live.data} isPickable={isPickable} />
+        <Fleet live={live.data} {...focus} />
         {children}
       </MapView>
       <div class="map-legend">

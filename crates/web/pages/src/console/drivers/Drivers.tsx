@@ -74,7 +74,11 @@ export function Drivers(): JSX.Element {
       <Pager of={pages} />
       <p class="muted">{t("statement.signs")}</p>
       {openId && (
-        <Dialog key={openId} title={t("field.driver")} onClose={() => go("drivers")}>
+        <Dialog
+          key={openId}
+          title={t("field.driver")}
+          onClose={() => location.hash === link("drivers", openId) && go("drivers")}
+        >
           {() => (
             <div class="stack">
               <DriverDetails id={openId} />

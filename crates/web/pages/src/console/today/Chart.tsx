@@ -20,7 +20,8 @@ function roundTop(highest: number): number {
 
 /** The table below the charts says the same to a screen reader. */
 export function Chart({ title, legend, bars, format, unit = 1, top: fixedTop }: Props): JSX.Element {
-  const top = fixedTop ?? roundTop(Math.max(...bars.map(({ value }) => value ?? 0)) / unit) * unit;
+  const top =
+    fixedTop ?? roundTop(Math.max(...bars.map(({ value, part }) => Math.max(value ?? 0, part ?? 0))) / unit) * unit;
   const height = (value: number | null | undefined): { height: string } => ({
     height: `${((value ?? 0) / top) * 100}%`,
   });

@@ -55,13 +55,7 @@ export function ZoneForm({ edition, zone, corners, onDone }: FormProps): JSX.Ele
   return (
     <Form submit={t("action.save")} onSubmit={save} extra={<Button onClick={onDone}>{t("action.back")}</Button>}>
       <p>{t("zones.how")}</p>
-      <Field
-        label={t("field.label")}
-        hint={t("zones.nameHint")}
-        name="name"
-        initial={zone?.properties.name}
-        takesFocus
-      />
+      <Field label={t("field.label")} name="name" initial={zone?.properties.name} takesFocus />
       <Choice
         label={t("zones.kind")}
         name="kind"
