@@ -1,5 +1,7 @@
 import { accepted, expect, PHONE, signedInBySms, test } from "./support/fixtures";
-import { driveFleet, FLEET_SIZE } from "./support/fleet";
+import { driveFleet } from "./support/fleet";
+
+const FLEET_SIZE = 10_000;
 
 test("the rider's page loads under 600 KB, tiles aside, in the heaviest language", async ({ firm, open }) => {
   const rider = await signedInBySms(open(`${firm.url}/ride`, { ...PHONE, serviceWorkers: "block" }), firm);
@@ -25,16 +27,14 @@ test("the rider's page loads under 600 KB, tiles aside, in the heaviest language
 });
 
 test("of 10,000 cars the console is sent clusters, and then only the cars in view", async ({ firm, open }) => {
-  const stop = await driveFleet(firm);
+  const stop = await driveFleet(firm, FLEET_SIZE);
   const desk = await accepted(open(firm.url + firm.firstAdminLink));
   await expect(desk.getByRole("list", { name: "In the whole city" })).toContainText("10,000 Free");
   const next = async () => {
-    const response = await desk.waitForResponse("**/live?bbox=*");
-    return {
-      live: await response.json(),
-      bytes: (await response.body()).length,
-      box: new URL(response.url()).searchParams.get("bbox").split(",").map(Number),
-    };
+    // Asked for again, since Chromium keeps no body that a page has read as a blob.
+    const { pathname, search, searchParams } = new URL((await desk.waitForRequest("**/live?bbox=*")).url());
+    const live = await firm.admin("GET", pathname + search);
+    return { live, bytes: JSON.stringify(live).length, box: searchParams.get("bbox").split(",").map(Number) };
   };
   const wide = await next();
   expect(wide.live.cars).toEqual([]);
