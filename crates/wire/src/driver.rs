@@ -24,7 +24,7 @@ pub struct Registration {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schema(value_type = Vec<String>)]
     pub attributes: Vec<Attribute>,
-    /// From 1 to 5.
+    /// From 1 to 5. If left out, it stays as it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rating: Option<f32>,
     /// For staff and masked calls. Riders never see it.

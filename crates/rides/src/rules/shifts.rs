@@ -25,6 +25,9 @@ impl Decision<'_> {
         approval_if_new: Approval,
     ) -> Result<(), Halt> {
         let now = self.now;
+        // The API shows this rating only blended with riders', so an editor cannot send it back.
+        let rating = profile.rating.or(self.find_driver(id)?.and_then(|it| it.profile.rating));
+        let profile = &DriverProfile { rating, ..profile.clone() };
         match self.find_driver(id)? {
             None => self.add_driver(Driver {
                 id: id.clone(),

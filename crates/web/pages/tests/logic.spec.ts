@@ -28,6 +28,7 @@ test("a typed time is the next such time in the city", () => {
     "2027-04-01T09:05",
     "2027-03-14T13:20:00.000Z",
   ]);
+  expect(when("2027-11-07 01:30-05:00")).toBe("2027-11-07T01:30-05:00");
   for (const text of ["7", "25:00", "13pm", "7:60", "03/04 10:00"]) expect(when(text), text).toBeUndefined();
 });
 

@@ -41,12 +41,34 @@ function newKey(): string {
 export type Call = { method: string; url: string; body?: unknown; token?: string; timeoutMs?: number };
 
 const MAX_UNSETTLED = 50;
+/** Any later, the same command is meant afresh: a driver may well pay the same sum tomorrow. */
+const RETRY_WITHIN_MS = 300_000;
 /** The keys of commands whose outcome is unknown, so that pressing the button again cannot do one twice. */
-const unsettledKeys = new Map<string, string>();
+const unsettled = new Map<string, { key: string; triedAtMs: number }>();
+
+function keyOf(command: string): string {
+  const earlier = unsettled.get(command);
+  const key = earlier && Date.now() - earlier.triedAtMs < RETRY_WITHIN_MS ? earlier.key : newKey();
+  unsettled.set(command, { key, triedAtMs: Date.now() });
+  for (const oldest of [...unsettled.keys()].slice(0, -MAX_UNSETTLED)) unsettled.delete(oldest);
+  return key;
+}
+
+/** The user has gone on to do something else, so what they tried before that is no longer being retried. */
+export function abandonRetries(triedBeforeMs: number): void {
+  for (const [command, { triedAtMs }] of unsettled) if (triedAtMs < triedBeforeMs) unsettled.delete(command);
+}
+
+function lost(): never {
+  isOnline.value = false;
+  throw new Failure("offline");
+}
 
 async function failureOf(response: Response): Promise<Failure> {
-  const problem: Partial<Schemas["Problem"]> = await response.json().catch(() => ({}));
-  return new Failure(problem.code ?? "internal", problem.detail, response.status, problem.retry_after_s ?? 0);
+  const problem: Partial<Schemas["Problem"]> | null = await response.json().catch(() => null);
+  // With no code it is a proxy's answer, which says nothing of the request unless that was too large.
+  const code = problem?.code ?? (response.status === 413 ? "too_large" : lost());
+  return new Failure(code, problem?.detail, response.status, problem?.retry_after_s ?? 0);
 }
 
 /** Gives the answer's whole body, or throws a `Failure`. */
@@ -57,23 +79,14 @@ export async function send({ method, url, body, token, timeoutMs = TIMEOUT_MS }:
   if (token) headers.set("authorization", `Bearer ${token}`);
   if (payload) headers.set("content-type", isFile ? "text/csv" : "application/json");
   const command = `${method} ${url} ${payload}`;
-  if (method !== "GET" && !isFile && !url.endsWith("/locations")) {
-    const key = unsettledKeys.get(command) ?? newKey();
-    unsettledKeys.set(command, key);
-    for (const oldest of [...unsettledKeys.keys()].slice(0, -MAX_UNSETTLED)) unsettledKeys.delete(oldest);
-    headers.set("idempotency-key", key);
-  }
-  const lost = (): never => {
-    isOnline.value = false;
-    throw new Failure("offline");
-  };
+  if (method !== "GET" && !isFile && !url.endsWith("/locations")) headers.set("idempotency-key", keyOf(command));
   const sentAtMs = Date.now();
   const signal = AbortSignal.timeout(timeoutMs);
   const response = await fetch(url, { method, headers, body: payload, signal, cache: "no-store" }).catch(lost);
+  const answer = response.ok ? await response.blob().catch(lost) : await failureOf(response);
   isOnline.value = true;
   noteClock(response, sentAtMs);
-  const answer = response.ok ? await response.blob().catch(lost) : await failureOf(response);
-  if (!(answer instanceof Failure && (answer.isTemporary || answer.status === 401))) unsettledKeys.delete(command);
+  if (!(answer instanceof Failure && (answer.isTemporary || answer.status === 401))) unsettled.delete(command);
   if (answer instanceof Failure) throw answer;
   return answer;
 }

@@ -5,7 +5,7 @@ import type { City, Schemas } from "./types";
 
 /** Stored, so that a page reloaded offline still knows its city. */
 export const site = stored<(Schemas["Site"] & Schemas["SignInOptions"]) | null>("site", null);
-export const chosenCityId = stored(`${page}.city`, "");
+export const chosenCityId = stored(`${page}.city`, "", { followsTabs: false });
 
 export async function loadSite(): Promise<true> {
   const [described, options] = await Promise.all([

@@ -18,8 +18,8 @@ function remember(key: string, value: unknown): void {
   }
 }
 
-/** A signal that outlasts a reload, and follows other tabs. */
-export function stored<T>(key: string, initial: T): Signal<T> {
+/** A signal that outlasts a reload, and as a rule follows other tabs. */
+export function stored<T>(key: string, initial: T, { followsTabs = true } = {}): Signal<T> {
   const value = signal(recall<T>(key) ?? initial);
   let lastRead = value.peek();
   effect(() => {
@@ -27,7 +27,7 @@ export function stored<T>(key: string, initial: T): Signal<T> {
     lastRead = value.value;
   });
   addEventListener("storage", (event) => {
-    if (event.key !== `pothik.${key}`) return;
+    if (!followsTabs || event.key !== `pothik.${key}`) return;
     lastRead = recall<T>(key) ?? initial;
     value.value = lastRead;
   });

@@ -30,10 +30,16 @@ export function Sheet({
 
 type PanelProps = { title: string; onClose: () => void; children: ComponentChildren };
 
-/** Beside the map. It takes the focus, in its first field if it has one, and Escape closes it. */
+/** Beside the map. It takes the focus, in its first field if it has one, and gives it back. Escape closes it. */
 export function Panel({ title, onClose, children }: PanelProps): JSX.Element {
   const panel = useRef<HTMLElement>(null);
-  useLayoutEffect(() => (panel.current?.querySelector("input") ?? panel.current)?.focus(), []);
+  useLayoutEffect(() => {
+    const [opener, section] = [document.activeElement as HTMLElement | null, panel.current];
+    (section?.querySelector("input") ?? section)?.focus();
+    return () => {
+      if (section?.contains(document.activeElement)) opener?.focus({ preventScroll: true });
+    };
+  }, []);
   return (
     <section
       class="panel stack"

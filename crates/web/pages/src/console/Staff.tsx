@@ -13,6 +13,7 @@ import { Segments } from "../ui/Segments";
 import { Empty, Loaded, Pager } from "../ui/States";
 import { Table } from "../ui/Table";
 import { InviteButton } from "./Invite";
+import { isAdmin } from "./role";
 import { Sheet } from "./Sheet";
 import { Person, SignIns } from "./SignIns";
 
@@ -51,8 +52,9 @@ function Invitations(): JSX.Element {
   );
 }
 
+/** Operators get the drivers' sign-ins and invitations alone. */
 export function Staff(): JSX.Element {
-  const [part, setPart] = useState("staff");
+  const [part, setPart] = useState(isAdmin() ? "staff" : "driver");
   const ids = cities().map(({ id }) => id);
   const request = (form: Entries) => {
     const ticked = ids.filter((id) => form.flag(`city-${id}`));
@@ -78,17 +80,18 @@ export function Staff(): JSX.Element {
       )}
     </InviteButton>
   );
+  const parts: [string, string][] = [
+    ["staff", t("nav.staff")],
+    ["driver", t("nav.drivers")],
+    ["rider", t("staff.riders")],
+    ["invitations", t("invite.open")],
+  ];
   return (
-    <Sheet title={t("nav.staff")} tools={invite}>
+    <Sheet title={isAdmin() ? t("nav.staff") : t("signIns.title")} tools={isAdmin() && invite}>
       <Segments
         value={part}
         onChoose={setPart}
-        options={[
-          ["staff", t("nav.staff")],
-          ["driver", t("nav.drivers")],
-          ["rider", t("staff.riders")],
-          ["invitations", t("invite.open")],
-        ]}
+        options={parts.filter(([name]) => isAdmin() || name === "driver" || name === "invitations")}
       />
       {part === "invitations" ? <Invitations /> : <SignIns of={part} />}
     </Sheet>

@@ -47,7 +47,7 @@ function sections(): (Tab & { View: ComponentType })[] {
     { path: "ledger", title: t("nav.ledger"), icon: BookOpen, View: Ledger },
     { path: "tariffs", title: t("nav.tariffs"), icon: Tag, View: Tariffs },
     { path: "zones", title: t("nav.zones"), icon: Shapes, View: Areas },
-    ...(isAdmin() ? [{ path: "staff", title: t("nav.staff"), icon: ShieldCheck, View: Staff }] : []),
+    { path: "staff", title: isAdmin() ? t("nav.staff") : t("signIns.title"), icon: ShieldCheck, View: Staff },
   ];
 }
 

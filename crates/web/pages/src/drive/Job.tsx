@@ -30,7 +30,7 @@ function Ending({ ride }: { ride: Ride }): JSX.Element {
   return (
     <>
       {ride.taximeter && <AmountField label={t("drive.taximeter")} name="taximeter" required />}
-      {ride.payment === "cash" && <Check label={t("drive.unpaid")} name="unpaid" />}
+      {ride.payment === "cash" && ride.channel !== "street" && <Check label={t("drive.unpaid")} name="unpaid" />}
     </>
   );
 }
@@ -66,6 +66,18 @@ export function GiveUpButton({ id }: { id: string }): JSX.Element {
   );
 }
 
+export function NextPickup({ isDue }: { isDue?: boolean }): JSX.Element | null {
+  const next = memory.value.known?.next;
+  return next ? (
+    <Notice>
+      <span>
+        {t("drive.next")} <Address text={next.pickup_address} at={next.pickup} />
+      </span>
+      {isDue && <Navigate to={next.pickup} />}
+    </Notice>
+  ) : null;
+}
+
 export function Job({ ride }: { ride: Ride }): JSX.Element {
   const { ride_id: id, status, contact, note } = ride;
   const { name, stop } = nextStep(ride);
@@ -99,7 +111,6 @@ export function Job({ ride }: { ride: Ride }): JSX.Element {
         ? ride.dropoff_address
         : undefined;
   const about = [contact?.name, stars(ride.rider_rating), needsOf(ride), label("payment", ride.payment), priceOf(ride)];
-  const next = memory.value.known?.next;
   return (
     <>
       <div>
@@ -112,7 +123,7 @@ export function Job({ ride }: { ride: Ride }): JSX.Element {
       </div>
       {note && status !== "ON_TRIP" && <Notice>{note}</Notice>}
       <LastMessage ride={ride} me="driver" />
-      <Form key={`${name}${stop}`} submit={button} look="primary large" onSubmit={(form) => take(name, form)}>
+      <Form submit={button} look="primary large" onSubmit={(form) => take(name, form)}>
         {asksCode && <Field label={t("drive.code")} name="code" inputMode="numeric" maxLength={4} required />}
         {name === "complete" && <Ending ride={ride} />}
       </Form>
@@ -131,13 +142,7 @@ export function Job({ ride }: { ride: Ride }): JSX.Element {
           </FormButton>
         )}
       </div>
-      {next && (
-        <Notice>
-          <span>
-            {t("drive.next")} <Address text={next.pickup_address} at={next.pickup} />
-          </span>
-        </Notice>
-      )}
+      <NextPickup />
     </>
   );
 }

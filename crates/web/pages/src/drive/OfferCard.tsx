@@ -9,7 +9,7 @@ import { Button } from "../ui/Button";
 import { useNowMs } from "../ui/clock";
 import { Badge } from "../ui/States";
 import { chime } from "./phone";
-import { command, type offer as currentOffer, remember } from "./shift";
+import { command, offer as currentOffer } from "./shift";
 
 const CHIME_EVERY_MS = 3000;
 
@@ -19,7 +19,10 @@ export function OfferCard({ offer }: { offer: NonNullable<typeof currentOffer.va
   const isOpen = leftMs > 0;
   const card = useRef<HTMLElement>(null);
   useEffect(() => {
-    if (!isOpen) return;
+    if (!isOpen) {
+      currentOffer.value = undefined;
+      return;
+    }
     chime();
     card.current?.focus();
     const timer = setInterval(chime, CHIME_EVERY_MS);
@@ -52,13 +55,7 @@ export function OfferCard({ offer }: { offer: NonNullable<typeof currentOffer.va
         <Button size="large" action={() => command(api.post("/v1/offers/{id}/decline", { id }))}>
           {t("offer.decline")}
         </Button>
-        <Button
-          size="large"
-          look="primary"
-          action={() =>
-            command(api.post("/v1/offers/{id}/accept", { id }).then(() => remember({ finishedId: undefined })))
-          }
-        >
+        <Button size="large" look="primary" action={() => command(api.post("/v1/offers/{id}/accept", { id }))}>
           {t("offer.accept")}
         </Button>
       </div>

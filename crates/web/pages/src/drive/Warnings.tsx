@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { isOnline } from "../api/http";
 import { t } from "../i18n";
-import { distance, duration, number } from "../text/format";
+import { distance, duration, failureText, number } from "../text/format";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/States";
 import { gpsTrouble, here } from "./gps";
-import { memory } from "./shift";
+import { isMuted } from "./phone";
+import { memory, trouble } from "./shift";
 
 const MISSED_AFTER_S = 10;
 /** The server's default: it does not use a vaguer fix. */
@@ -24,7 +25,8 @@ export function Warnings({ isAwake, absence: [absentS, dismiss] }: Props): JSX.E
         (gpsTrouble.value || !here.value) && <Notice tone="warn">{t("gps.searching")}</Notice>
       )}
       {accuracyM > WORST_ACCURACY_M && <Notice tone="warn">{t("gps.vague", { distance: distance(accuracyM) })}</Notice>}
-      {!isOnline.value && unsentCount > 0 && (
+      {isOnline.value && trouble.value && <Notice tone="bad">{failureText(trouble.value)}</Notice>}
+      {(!isOnline.value || trouble.value) && unsentCount > 0 && (
         <p class="notice warn">{t("drive.unsent", { count: number(unsentCount) })}</p>
       )}
       {absentS > MISSED_AFTER_S && (
@@ -35,6 +37,7 @@ export function Warnings({ isAwake, absence: [absentS, dismiss] }: Props): JSX.E
           </Button>
         </Notice>
       )}
+      {isMuted.value && <Notice tone="warn">{t("drive.muted")}</Notice>}
       {!isAwake && <p class="muted">{t("drive.maySleep")}</p>}
     </>
   );

@@ -18,7 +18,7 @@ import { Notice } from "../ui/States";
 import { toastFailure } from "../ui/Toasts";
 import { here } from "./gps";
 import { Idle, OffDuty } from "./Idle";
-import { Job } from "./Job";
+import { Job, NextPickup } from "./Job";
 import { OfferCard } from "./OfferCard";
 import { stepsIn } from "./queue";
 import { command, memory, offer, remember, runningRide } from "./shift";
@@ -52,23 +52,31 @@ function Surroundings({ status }: { status: DriverStatus }): JSX.Element {
   );
 }
 
-function Finished({ id }: { id: string }): JSX.Element {
+/** `isBrief` leaves room for the next ride. */
+function Finished({ id, isBrief }: { id: string; isBrief: boolean }): JSX.Element {
   const isUnsent = stepsIn(memory.value.unsent).some(({ rideId }) => rideId === id);
   const known = memory.value.known?.ride;
   return (
-    <>
+    <section class={isBrief ? "card stack tight" : "stack"}>
       <h2>{t("drive.finished")}</h2>
       {isUnsent ? (
-        <Notice tone="warn">{t("drive.fareLater", { price: known ? priceOf(known) : "" })}</Notice>
+        <>
+          <Notice tone="warn">{t("drive.fareLater", { price: known ? priceOf(known) : "" })}</Notice>
+          <NextPickup isDue />
+        </>
       ) : (
-        <Takings id={id} />
+        <>
+          <Takings id={id} detail={isBrief ? "fare" : "usual"} />
+          <Button
+            look={isBrief ? undefined : "primary"}
+            size={isBrief ? undefined : "large"}
+            onClick={() => remember({ finishedId: undefined })}
+          >
+            {t("action.done")}
+          </Button>
+        </>
       )}
-      {!isUnsent && (
-        <Button look="primary" size="large" onClick={() => remember({ finishedId: undefined })}>
-          {t("action.done")}
-        </Button>
-      )}
-    </>
+    </section>
   );
 }
 
@@ -76,10 +84,11 @@ function Task({ status }: { status: DriverStatus }): JSX.Element {
   const [ride, { finishedId }] = [runningRide.value, memory.value];
   const setLastRide = (last_ride: boolean): unknown =>
     command(api.post("/v1/driver/last-ride", { body: { last_ride } })).catch(toastFailure);
-  if (finishedId) return <Finished id={finishedId} />;
+  if (finishedId && !ride) return <Finished id={finishedId} isBrief={false} />;
   if (!ride) return status.state === "offline" ? <OffDuty status={status} /> : <Idle status={status} />;
   return (
     <>
+      {finishedId && <Finished id={finishedId} isBrief />}
       <Job key={ride.ride_id} ride={ride} />
       <Check label={t("drive.lastRide")} isSwitch checked={status.last_ride} onCheck={setLastRide} />
     </>

@@ -4,7 +4,7 @@ import type { Schemas } from "../api/types";
 import { enqueue, reportEveryS } from "./outbox";
 import type { Fix } from "./queue";
 import { memory, remember, runningRide } from "./shift";
-import type { StepName } from "./steps";
+import { isSameStep, type StepName } from "./steps";
 
 const PARKED_BELOW_MPS = 1;
 const CHECK_EVERY_MS = 500;
@@ -31,7 +31,11 @@ export function watchGps(): () => void {
     },
     { enableHighAccuracy: true },
   );
-  return () => navigator.geolocation.clearWatch(watch);
+  return () => {
+    navigator.geolocation.clearWatch(watch);
+    // The next shift may start anywhere.
+    here.value = undefined;
+  };
 }
 
 let reported: { fix?: Fix; atMs: number } = { atMs: 0 };
@@ -64,10 +68,8 @@ export function reportRegularly(): () => void {
 
 /** A fix goes just before the step, so that the meter knows where the trip began and ended. */
 export function takeStep(rideId: string, name: StepName, body: Schemas["StepRequest"]): void {
-  const earlier = memory
-    .peek()
-    .refused.find((step) => step.rideId === rideId && step.name === name && step.body.stop === body.stop);
+  const earlier = memory.peek().refused.find((step) => isSameStep(step, { rideId, name, body }));
   report(true);
-  if (name === "complete") remember({ finishedId: rideId });
+  remember({ finishedId: name === "complete" ? rideId : undefined });
   enqueue({ step: { rideId, name, body, takenAtMs: earlier?.takenAtMs ?? serverNowMs() } });
 }

@@ -44,7 +44,7 @@ function Section({ known, warnings }: { known: DriverStatus; warnings: JSX.Eleme
   if (section === "rides")
     return id ? (
       <Paper title={t("trip.title")}>
-        <Takings id={id} isWhole />
+        <Takings id={id} detail="whole" />
       </Paper>
     ) : (
       <Rides />

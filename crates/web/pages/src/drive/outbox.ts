@@ -6,7 +6,7 @@ import { announceChange } from "../api/resource";
 import { toastFailure } from "../ui/Toasts";
 import { head, type Item, stepsIn, withItem } from "./queue";
 import { memory, noteTaken, remember } from "./shift";
-import type { Step } from "./steps";
+import { isSameStep, type Step } from "./steps";
 
 const RETRY_MS = 2000;
 /** Sooner than this, the server's own clock dates a step better than the phone's. */
@@ -37,9 +37,11 @@ function forget(items: Item[]): void {
 
 /** The ride's later steps rest on the refused one, so they go too, and the driver is back where the server has them. */
 function withdraw({ rideId }: Step): void {
-  const { unsent, finishedId } = memory.peek();
+  const { unsent, refused, finishedId } = memory.peek();
   const steps = unsent.filter((item) => "step" in item && item.step.rideId === rideId);
-  remember({ refused: stepsIn(steps).filter(isLate), finishedId: finishedId === rideId ? undefined : finishedId });
+  const late = stepsIn(steps).filter(isLate);
+  const earlier = refused.filter((step) => step.rideId === rideId && !late.some((each) => isSameStep(each, step)));
+  remember({ refused: [...earlier, ...late], finishedId: finishedId === rideId ? undefined : finishedId });
   forget(steps);
 }
 

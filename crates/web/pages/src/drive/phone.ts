@@ -1,12 +1,16 @@
 // What the page asks of the phone itself.
+import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
 
 let audio: AudioContext | undefined;
+export const isMuted = signal(true);
 // Browsers allow sound only after a tap.
 for (const kind of ["pointerup", "keydown"]) {
   addEventListener(kind, () => {
     audio ??= new AudioContext();
-    audio.resume();
+    audio.resume().then(() => {
+      isMuted.value = false;
+    });
   });
 }
 

@@ -3,6 +3,12 @@ import type { Ride, Schemas } from "../api/types";
 export type StepName = "arrive" | "start" | "complete";
 export type Step = { rideId: string; name: StepName; body: Schemas["StepRequest"]; takenAtMs: number };
 
+type Untimed = Omit<Step, "takenAtMs">;
+
+export function isSameStep(one: Untimed, other: Untimed): boolean {
+  return one.rideId === other.rideId && one.name === other.name && one.body.stop === other.body.stop;
+}
+
 type Progress = Pick<Ride, "ride_id" | "status" | "stops_reached" | "stops_left" | "via">;
 
 export function nextStep({ stops_reached, stops_left, via }: Progress): { name: StepName; stop?: number } {

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { announceChange, useResource } from "../api/resource";
 import { city, site } from "../api/site";
 import { listenToSocket } from "../api/streams";
@@ -29,6 +29,19 @@ function hear({ t: kind, every_s, status }: Message): void {
   announceChange();
 }
 
+function useEditAlert(): void {
+  const ride = runningRide.value;
+  const [id, terms] = [ride?.ride_id, JSON.stringify([ride?.pickup, ride?.via, ride?.dropoff, ride?.payment])];
+  const last = useRef({ id, terms });
+  useEffect(() => {
+    if (id === last.current.id && terms !== last.current.terms) {
+      chime();
+      toast(t("alert.drive.edited"));
+    }
+    last.current = { id, terms };
+  }, [id, terms]);
+}
+
 /** Keeps the page in step with the server, and the server with the car, whichever tab of the page is showing. */
 export function useDuty(): { isOnDuty: boolean; drivesItself: boolean } {
   useResource("shift", refresh, { everyMs: REFRESH_MS });
@@ -37,6 +50,7 @@ export function useDuty(): { isOnDuty: boolean; drivesItself: boolean } {
     return listenToSocket("/v1/driver/socket", hear);
   }, []);
 
+  useEditAlert();
   const messageCount = runningRide.value?.messages.filter(({ from }) => from === "rider").length ?? 0;
   useEffect(() => {
     if (messageCount > 0) chime();

@@ -1,6 +1,6 @@
 import { LocateFixed } from "lucide-preact";
-import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { api } from "../api/client";
 import { Failure } from "../api/failure";
 import { serverNowMs } from "../api/http";
@@ -19,6 +19,7 @@ import { subscribeToPush } from "../shell/background";
 import { MapAndSheet } from "../shell/PhoneLayout";
 import { parseAmount } from "../text/digits";
 import { localTime } from "../text/when";
+import { Attributes } from "../trip/Attributes";
 import { quotedPrice } from "../trip/Fare";
 import { Plan } from "../trip/Plan";
 import { payingOf } from "../trip/paying";
@@ -48,7 +49,7 @@ function NearbyCars({ near }: { near: Position }): JSX.Element {
   );
 }
 
-export function Booking(): JSX.Element {
+export function Booking({ children }: { children: ComponentChildren }): JSX.Element {
   const stops = useStops();
   const { pinning, pickup, dropoff } = stops;
   const [vehicle, setVehicle] = useState(usual.peek().vehicle);
@@ -74,9 +75,12 @@ export function Booking(): JSX.Element {
     stops.pin(0, at);
     return true;
   };
+  // A fix can take many seconds, and must not replace a pickup that the rider has chosen meanwhile.
+  const isPickupTaken = useRef(false);
+  isPickupTaken.current ||= pickup !== undefined;
   useEffect(() => {
     const orCentre = (at?: Position): unknown =>
-      (at && startAt(at)) || (site.peek()?.demo && startAt(centreOf(city())));
+      isPickupTaken.current || (at && startAt(at)) || (site.peek()?.demo && startAt(centreOf(city())));
     locateIfAllowed().then(orCentre, () => orCentre());
   }, []);
   useEffect(() => setUnsure(false), [JSON.stringify(request)]);
@@ -85,7 +89,8 @@ export function Booking(): JSX.Element {
     if (!price) return;
     const [name, payment] = [form.text("name"), form.text("payment")];
     usual.value = { vehicle: price.vehicle, payment, name };
-    const contact = name ? { name, phone: session.peek()?.phone ?? undefined } : undefined;
+    const phone = session.peek()?.phone ?? undefined;
+    const contact = name || phone ? { name: name || t("role.rider"), phone } : undefined;
     const body = {
       quote_id: price.quote.quote_id,
       ...payingOf(payment),
@@ -129,6 +134,7 @@ export function Booking(): JSX.Element {
   );
   return (
     <MapAndSheet map={map} isMapFirst={pinning !== undefined}>
+      {children}
       <h2 class={dropoff ? "unseen" : undefined}>{t("book.title")}</h2>
       <Form
         look="primary large"
@@ -177,10 +183,7 @@ export function Booking(): JSX.Element {
                 initial={1}
                 onText={(text) => setNeeds({ ...needs, seats: parseAmount(text, 0, ".") || 1 })}
               />
-              <Check
-                label={t("attribute.wheelchair")}
-                onCheck={(isNeeded) => setNeeds({ ...needs, attributes: isNeeded ? ["wheelchair"] : [] })}
-              />
+              <Attributes title={t("field.attributes")} onChange={(attributes) => setNeeds({ ...needs, attributes })} />
               <Check label={t("book.code")} name="code" />
             </div>
           </details>

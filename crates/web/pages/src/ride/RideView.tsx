@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { api } from "../api/client";
+import { Failure } from "../api/failure";
 import { announceChange, useResource } from "../api/resource";
 import { city } from "../api/site";
 import type { Ride } from "../api/types";
@@ -31,13 +32,15 @@ import { useWallet, waysToPay } from "./wallet";
 const REFRESH_MS = 8000;
 
 function CancelButton({ ride }: { ride: Ride }): JSX.Element {
-  const fee = ride.cancellation_fee;
+  const { ride_id: id, cancellation_fee: fee } = ride;
+  const cancel = async (): Promise<void> => {
+    // The fee starts by the clock, perhaps since the page last looked.
+    const { cancellation_fee: feeNow } = await api.get("/v1/rides/{id}", { id });
+    if (feeNow > fee) throw Failure.local(t("trip.cancelFee", { amount: money(feeNow, city(ride.city)) }));
+    await api.post("/v1/rides/{id}/cancel", { id, body: {} });
+  };
   return (
-    <FormButton
-      title={t("trip.cancel")}
-      look="danger"
-      onSubmit={() => api.post("/v1/rides/{id}/cancel", { id: ride.ride_id, body: {} })}
-    >
+    <FormButton title={t("trip.cancel")} look="danger" onSubmit={cancel}>
       <p>{fee > 0 ? t("trip.cancelFee", { amount: money(fee, city(ride.city)) }) : t("trip.cancelFree")}</p>
     </FormButton>
   );

@@ -21,6 +21,8 @@ async function confirmWithBank(id: string): Promise<void> {
   ]);
   if (client_secret)
     orThrow(await (await loadStripe(publishable_key)).handleNextAction({ clientSecret: client_secret }));
+  // This makes the server ask Stripe now, where it has no webhook to tell it.
+  await api.get("/v1/rides/{id}/payment", { id });
 }
 
 /** Whatever the ride's payment needs from the rider. */
@@ -43,7 +45,9 @@ export function PaymentNotice({ ride, wallet }: { ride: Ride; wallet: Wallet | u
   return (
     <Notice tone="warn">
       <span>{t("pay.due", { amount })}</span>
-      {wallet?.methods.includes("card") &&
+      {/* A pending payment may have been made in the car, and not yet recorded. */}
+      {ride.payment_status !== "pending" &&
+        wallet?.methods.includes("card") &&
         (wallet.cards.length === 0 ? (
           <a href={link("wallet")}>{t("wallet.add")}</a>
         ) : (

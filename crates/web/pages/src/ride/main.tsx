@@ -12,19 +12,30 @@ import { Preferences } from "../shell/Preferences";
 import { SignedIn } from "../shell/SignedIn";
 import { start } from "../shell/start";
 import { RideList } from "../trip/RideList";
+import { Notice } from "../ui/States";
 import { Booking } from "./Booking";
 import { RideView } from "./RideView";
 import { WalletView } from "./WalletView";
 
 const ACTIVE_RIDE_CHECK_MS = 30_000;
 
-/** A rider with a ride under way is taken to it. */
+let lastShownId: string | undefined;
+
+/** A rider with a ride under way is taken to it, once, so that they can come back to book for later. */
 function Home(): JSX.Element {
   const id = useResource("rider", () => api.get("/v1/rider"), { everyMs: ACTIVE_RIDE_CHECK_MS }).data?.ride_id;
   useEffect(() => {
-    if (id) location.replace(link("rides", id));
+    if (id && id !== lastShownId) location.replace(link("rides", id));
   }, [id]);
-  return <Booking />;
+  return (
+    <Booking>
+      {id && (
+        <Notice>
+          <span>{t("error.active_ride_exists")}</span> <a href={link("rides", id)}>{t("action.open")}</a>
+        </Notice>
+      )}
+    </Booking>
+  );
 }
 
 function Rides(): JSX.Element {
@@ -39,6 +50,7 @@ function Rides(): JSX.Element {
 function RiderPage(): JSX.Element {
   const [section, id] = route.value;
   useBackground();
+  if (section === "rides" && id) lastShownId = id;
   return (
     <>
       <TopBar>

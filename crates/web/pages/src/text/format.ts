@@ -113,7 +113,8 @@ export function address(text: string | null | undefined, at: Position | null | u
   return text || (at ? `${at.lat.toFixed(4)}, ${at.lon.toFixed(4)}` : t("trip.open"));
 }
 
-export function failureText({ code, message }: Failure): string {
+export function failureText({ code, message, retryAfterS }: Failure): string {
+  if (code === "rate_limited") return t("error.rate_limited", { time: duration(Math.max(1, retryAfterS)) });
   const key = `error.${code}`;
   if (!isKnown(key)) return message || t("error.internal");
   // The server's own words are English, but they alone name the field or the limit.

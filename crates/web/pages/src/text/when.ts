@@ -14,12 +14,13 @@ export function addDays(date: string, days: number): string {
 
 /**
  * A `pickup_at` for what a dispatcher types: `+20` for minutes from now, `18:30` or `6:30 pm` for the next such time in
- * the city, or `2027-03-14 18:30`. Undefined for anything else.
+ * the city, or `2027-03-14 18:30`, with an offset for an hour that the clocks show twice. Undefined for anything else.
  */
 export function parseWhen(typed: string, nowMs: number, timeZone: string): string | undefined {
   const text = latinDigits(typed).trim().toLowerCase();
   const minutes = /^\+\s*(\d{1,4})$/.exec(text)?.[1];
   if (minutes) return new Date(nowMs + Number(minutes) * 60_000).toISOString();
+  if (/^\d{4}-\d\d-\d\d[ t]\d\d:\d\d(:\d\d)?[+-]\d\d:\d\d$/.test(text)) return text.replace(/[ t]/, "T");
   const parts = /^(?:(\d{4}-\d\d-\d\d)[ t]+)?(\d{1,2})(?:[:.h]?(\d\d))?\s*([ap]m)?$/.exec(text);
   const [, date, hours, minute, half] = parts ?? [];
   if (!hours || (!minute && !half) || Number(minute) > 59 || Number(hours) > (half ? 12 : 23)) return undefined;

@@ -16,6 +16,7 @@ import { Check, Choice, Field, labelled, type Option } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Loaded } from "../ui/States";
 import { Facts } from "../ui/Table";
+import { Attributes } from "./Attributes";
 import { priceOf } from "./Fare";
 import { choiceOf, payingOf } from "./paying";
 import { StopsEditor } from "./StopsEditor";
@@ -50,7 +51,7 @@ function editable(ride: Ride): Edit {
     via,
     vehicle,
     seats,
-    attributes,
+    attributes: attributes.toSorted(),
     dropoff: dropoff ?? undefined,
     note: note ?? "",
     pickup_address: pickup_address ?? "",
@@ -68,11 +69,15 @@ function EditForm({ ride, ways, onDone }: Props & { onDone: () => void }): JSX.E
   const [isStaff, isDriver] = [page === "console", page === "drive"];
   const isFree = ride.status === "REQUESTED" || (isStaff && ride.stops_reached === 0);
   const priced = differences(before, { ...wayOf(stops), ...more });
-  const send = (body: Edit): Promise<Ride> =>
-    api.post("/v1/rides/{id}/edit", {
+  const send = async (body: Edit): Promise<Ride> => {
+    // Every offer raises the version, so what counts is whether somebody else has edited the ride.
+    const fresh = await api.get("/v1/rides/{id}", { id: ride.ride_id });
+    if (JSON.stringify(editable(fresh)) !== JSON.stringify(before)) throw new Failure("version_conflict");
+    return api.post("/v1/rides/{id}/edit", {
       id: ride.ride_id,
-      body: { ...body, version: isStaff ? ride.version : undefined },
+      body: { ...body, version: isStaff ? fresh.version : undefined },
     });
+  };
   const preview = useResource(
     Object.keys(priced).length > 0 ? priced : null,
     () => send({ ...priced, preview: true }),
@@ -80,7 +85,6 @@ function EditForm({ ride, ways, onDone }: Props & { onDone: () => void }): JSX.E
   );
 
   const save = async (form: Entries): Promise<void> => {
-    if (JSON.stringify(editable(ride)) !== JSON.stringify(before)) throw new Failure("version_conflict");
     const name = form.optional("name");
     const details = isDriver
       ? {}
@@ -89,7 +93,7 @@ function EditForm({ ride, ways, onDone }: Props & { onDone: () => void }): JSX.E
           pickup_address: stops.pickup?.name ?? "",
           dropoff_address: stops.dropoff?.name ?? "",
           seats: form.whole("seats"),
-          attributes: form.list("attributes"),
+          attributes: isFree ? form.list("attributes") : undefined,
           contact: name ? { name, phone: latinDigits(form.text("phone")) || undefined } : undefined,
           waive_start_code: form.flag("waive") || undefined,
         });
@@ -134,15 +138,8 @@ function EditForm({ ride, ways, onDone }: Props & { onDone: () => void }): JSX.E
       {!isDriver && (
         <>
           <Field label={t("field.note")} name="note" initial={opened.note} maxLength={500} />
-          <div class="columns">
-            <Field label={t("field.seats")} name="seats" inputMode="numeric" initial={opened.seats} />
-            <Field
-              label={t("field.attributes")}
-              name="attributes"
-              placeholder="wheelchair"
-              initial={opened.attributes.join(", ")}
-            />
-          </div>
+          {isFree && <Field label={t("field.seats")} name="seats" inputMode="numeric" initial={opened.seats} />}
+          {isFree && <Attributes title={t("field.attributes")} initial={opened.attributes} />}
           {ride.needs_start_code && <Check label={t("trip.waive")} name="waive" />}
         </>
       )}

@@ -15,6 +15,11 @@ type Props = {
   onChoose: (spot: Spot | undefined) => void;
 };
 
+function focusFieldAfter(field: HTMLInputElement | null): void {
+  const fields = [...(field?.form?.querySelectorAll<HTMLElement>("input, select") ?? [])];
+  fields[fields.indexOf(field as HTMLElement) + 1]?.focus();
+}
+
 /** Enter or Tab takes the marked result. Pressed before the results have come, it takes the first when they do. */
 export function PlaceSearch({ label, value, near, isRequired, isFixed, onChoose }: Props): JSX.Element {
   const id = useId();
@@ -43,7 +48,13 @@ export function PlaceSearch({ label, value, near, isRequired, isFixed, onChoose 
   useLayoutEffect(() => input.current?.setCustomValidity(complaint), [complaint]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (!query || event.isComposing) return;
+    if (event.isComposing) return;
+    if (!query && event.key === "Enter") {
+      // One Enter too many must not book a half-filled form.
+      event.preventDefault();
+      focusFieldAfter(input.current);
+    }
+    if (!query) return;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       setMarked(isOpen ? (marked + step + found.length) % (found.length || 1) : 0);

@@ -6,15 +6,16 @@ import type { Ride } from "../api/types";
 import { t } from "../i18n";
 import { link } from "../shell/address";
 import { moment } from "../text/format";
-import { Badge, Empty, Loaded, Pager } from "../ui/States";
+import { Badge, Empty, Loaded, Notice, Pager } from "../ui/States";
 import { priceOf } from "./Fare";
 import { Itinerary, Status } from "./Itinerary";
 import { wantedAt } from "./status";
 
 /** A rider's or a driver's own rides. */
-export function RideList({ pages }: { pages: Paged<{ rides: Ride[] }> }): JSX.Element {
+export function RideList({ pages }: { pages: Paged<{ rides: Ride[]; missing_cities?: string[] }> }): JSX.Element {
   return (
     <>
+      {!!pages.data?.missing_cities?.length && <Notice tone="warn">{t("rides.someMissing")}</Notice>}
       <Loaded from={pages}>
         {({ rides }) =>
           rides.length === 0 ? (

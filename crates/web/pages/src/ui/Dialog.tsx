@@ -35,6 +35,7 @@ type OpenerProps = Pick<ButtonProps, "look" | "size" | "icon"> & {
   text?: string;
   isIconOnly?: boolean;
   isWide?: boolean;
+  onOpen?: () => void;
 };
 
 export function DialogButton({
@@ -42,6 +43,7 @@ export function DialogButton({
   text,
   isIconOnly,
   isWide,
+  onOpen,
   children,
   ...look
 }: OpenerProps & Pick<Props, "children">): JSX.Element {
@@ -52,7 +54,10 @@ export function DialogButton({
         look={isIconOnly ? "quiet" : undefined}
         {...look}
         title={isIconOnly ? title : undefined}
-        onClick={() => setOpen(true)}
+        onClick={() => {
+          onOpen?.();
+          setOpen(true);
+        }}
       >
         {!isIconOnly && (text ?? title)}
       </Button>

@@ -1,5 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { Failure } from "../api/failure";
+import { abandonRetries } from "../api/http";
 import { announceChange } from "../api/resource";
 
 /** Runs one command at a time, and then has the page read its data again. */
@@ -12,8 +13,10 @@ export function useAction(
     if (isRunning.current) return;
     isRunning.current = true;
     setBusy(true);
+    const startedAtMs = Date.now();
     try {
       await work();
+      abandonRetries(startedAtMs);
     } catch (thrown) {
       onFailure(Failure.of(thrown));
     }

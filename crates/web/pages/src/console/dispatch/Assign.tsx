@@ -11,7 +11,7 @@ import { Button } from "../../ui/Button";
 import { DialogButton } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
 import { Empty, Loaded } from "../../ui/States";
-import { onFreshRide } from "./fresh";
+import { useRideGuard } from "./fresh";
 
 const LISTED = 8;
 const WIDEST_RADIUS_M = 100_000;
@@ -35,10 +35,9 @@ async function findDrivers({ city: id, pickup, vehicle }: Ride, q: string): Prom
 function DriverChooser({ ride, onDone }: { ride: Ride; onDone: () => void }): JSX.Element {
   const [q, setQ] = useState("");
   const found = useResource([q], () => findDrivers(ride, q), { delayMs: 150, keep: true });
+  const guard = useRideGuard(ride);
   const assign = (driver_id: string): Promise<void> =>
-    onFreshRide(ride, (id, version) => api.post("/v1/rides/{id}/assign", { id, body: { driver_id, version } })).then(
-      onDone,
-    );
+    guard.send((id, version) => api.post("/v1/rides/{id}/assign", { id, body: { driver_id, version } })).then(onDone);
   return (
     <div class="stack">
       <Field label={t("drivers.search")} type="search" takesFocus onText={(text) => setQ(text.trim())} />

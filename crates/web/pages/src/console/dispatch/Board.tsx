@@ -15,6 +15,7 @@ import { useNowMs } from "../../ui/clock";
 import { FormButton } from "../../ui/Dialog";
 import { Badge, Empty, Loaded } from "../../ui/States";
 import { toast } from "../../ui/Toasts";
+import { isAsSeen } from "./fresh";
 
 const REFRESH_MS = 2500;
 const COLUMNS = ["waiting", "later", "running", "attention"] as const;
@@ -71,8 +72,13 @@ function Job({
 
 function Bulk({ rides, onDone }: { rides: Ride[]; onDone: () => void }): JSX.Element {
   const act = async (action: "cancel" | "unassign"): Promise<void> => {
+    const board = await api.get("/v1/cities/{id}/board", { id: city().id });
+    const listed = COLUMNS.flatMap((column) => entriesOf(board, column)).map(({ ride }) => ride);
+    const latest = rides.map(
+      (seen) => listed.find((ride) => ride.ride_id === seen.ride_id && isAsSeen(ride, seen)) ?? seen,
+    );
     const { results } = await api.post("/v1/ride-actions", {
-      body: { actions: rides.map(({ ride_id, version }) => ({ ride_id, version, action })) },
+      body: { actions: latest.map(({ ride_id, version }) => ({ ride_id, version, action })) },
     });
     const problems = results.flatMap(({ problem }) =>
       problem ? [failureText(new Failure(problem.code, problem.detail))] : [],
@@ -123,6 +129,8 @@ export function Board(): JSX.Element {
             key={name}
             type="button"
             aria-pressed={name === column}
+            aria-live={name === "attention" ? "polite" : undefined}
+            aria-atomic
             class={name === "attention" && board.data?.attention.count ? "alarm" : undefined}
             onClick={() => {
               setChosen(name);

@@ -117,7 +117,7 @@ export function LiveMap({ children, onClick, ...focus }: Props): JSX.Element {
           {states.map((state) => (
             <li key={state}>
               <span class={`dot ${state}`} /> <strong>{live.data ? number(live.data.totals[state]) : "–"}</strong>{" "}
-              {label("state", state)}
+              {label("fleet", state)}
             </li>
           ))}
         </ul>

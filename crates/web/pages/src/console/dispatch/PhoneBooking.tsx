@@ -11,6 +11,7 @@ import { go } from "../../shell/address";
 import { latinDigits } from "../../text/digits";
 import { fullDate } from "../../text/format";
 import { parseWhen } from "../../text/when";
+import { Attributes } from "../../trip/Attributes";
 import { outlook, quotedPrice } from "../../trip/Fare";
 import { Itinerary } from "../../trip/Itinerary";
 import { payingOf } from "../../trip/paying";
@@ -26,7 +27,7 @@ import { useStaffWays } from "./ways";
 const REQUOTE_MS = 45_000;
 const SHORTEST_PHONE_DIGITS = 6;
 
-/** A regular's last trip, one key away. */
+/** A regular's last trip. It shows below the fields, but is tabbed to before them, out of the way of a new address. */
 function LastTrip({ phone, onTake }: { phone: string; onTake: (ride: Schemas["Ride"]) => void }): JSX.Element | null {
   const { id } = city();
   const key = phone.replace(/\D/g, "").length < SHORTEST_PHONE_DIGITS ? null : phone;
@@ -36,7 +37,9 @@ function LastTrip({ phone, onTake }: { phone: string; onTake: (ride: Schemas["Ri
   }).data?.rides[0];
   return ride ? (
     <button type="button" class="card last-trip" onClick={() => onTake(ride)}>
-      <strong>{t("desk.again", { name: ride.contact?.name ?? "" })}</strong>
+      <span class="spread">
+        <strong>{t("desk.again", { name: ride.contact?.name ?? "" })}</strong> <kbd>Shift+Tab</kbd>
+      </span>
       <Itinerary trip={ride} isBrief />
     </button>
   ) : null;
@@ -85,6 +88,15 @@ export function PhoneBooking({ stops, vehicle, onVehicle }: Props): JSX.Element 
 
   return (
     <Form submit={t("desk.submit")} look="primary large" onSubmit={book}>
+      {!stops.pickup && (
+        <LastTrip
+          phone={phone}
+          onTake={(ride) => {
+            stops.change(() => spotsOf(ride));
+            setKnownName(ride.contact?.name ?? "");
+          }}
+        />
+      )}
       <div class="columns">
         <Field
           label={t("field.phone")}
@@ -121,29 +133,19 @@ export function PhoneBooking({ stops, vehicle, onVehicle }: Props): JSX.Element 
         <Choice label={t("field.payment")} name="payment" options={ways} />
       </div>
       <Field label={t("field.note")} name="note" maxLength={500} />
-      <div class="columns">
-        <Field
-          label={t("field.seats")}
-          type="number"
-          min={1}
-          placeholder="1"
-          onText={(text) => setNeeds({ ...needs, seats: Number(text) || undefined })}
-        />
-        <Field
-          label={t("field.attributes")}
-          placeholder="wheelchair"
-          onText={(text) => setNeeds({ ...needs, attributes: text.split(/[\s,;]+/).filter(Boolean) })}
-        />
-      </div>
-      {!stops.pickup && (
-        <LastTrip
-          phone={phone}
-          onTake={(ride) => {
-            stops.change(() => spotsOf(ride));
-            setKnownName(ride.contact?.name ?? "");
-          }}
-        />
-      )}
+      <details>
+        <summary>{t("desk.needs")}</summary>
+        <div class="stack">
+          <Field
+            label={t("field.seats")}
+            type="number"
+            min={1}
+            placeholder="1"
+            onText={(text) => setNeeds({ ...needs, seats: Number(text) || undefined })}
+          />
+          <Attributes title={t("field.attributes")} onChange={(attributes) => setNeeds({ ...needs, attributes })} />
+        </div>
+      </details>
       <div role="status">
         {request && (
           <Loaded from={quote}>

@@ -1,33 +1,43 @@
 import type { JSX } from "preact";
 import { api } from "../../api/client";
+import { city } from "../../api/site";
 import type { Ride } from "../../api/types";
 import { t } from "../../i18n";
 import { money } from "../../text/format";
+import { instantOf } from "../../text/when";
 import { EditButton } from "../../trip/EditRide";
 import { ReceiptButton } from "../../trip/Receipt";
+import { RecordPaymentButton } from "../../trip/RecordPayment";
 import { ShareButton } from "../../trip/Share";
-import { isActive, isBeforeTrip } from "../../trip/status";
+import { isActive, isBeforeTrip, isRunning } from "../../trip/status";
 import { Button } from "../../ui/Button";
 import { FormButton } from "../../ui/Dialog";
-import { AmountField, Check, Choice, Field, labelled } from "../../ui/Field";
+import type { Entries } from "../../ui/Entries";
+import { AmountField, Check, Field } from "../../ui/Field";
 import { AssignButton } from "./Assign";
-import { onFreshRide } from "./fresh";
+import { useRideGuard } from "./fresh";
 import { useStaffWays } from "./ways";
 
 function Steering({ ride }: { ride: Ride }): JSX.Element {
   const { ride_id: id, status, cancellation_fee: fee } = ride;
+  const guard = useRideGuard(ride);
+  const unassign = (): Promise<unknown> => {
+    guard.noteSeen();
+    return guard.send((id, version) => api.post("/v1/rides/{id}/unassign", { id, body: { version } }));
+  };
+  const finish = (form: Entries): Promise<unknown> => {
+    const ended = form.optional("ended");
+    const facts = {
+      occurred_at: ended && instantOf(ended, city(ride.city).timezone),
+      taximeter_fare: form.amount("taximeter"),
+      unpaid: form.flag("unpaid"),
+    };
+    return guard.send((id, version) => api.post("/v1/rides/{id}/finish", { id, body: { version, ...facts } }));
+  };
   return (
     <>
       {isBeforeTrip(ride) && <AssignButton ride={ride} />}
-      {isBeforeTrip(ride) && ride.driver && (
-        <Button
-          action={() =>
-            onFreshRide(ride, (id, version) => api.post("/v1/rides/{id}/unassign", { id, body: { version } }))
-          }
-        >
-          {t("desk.unassign")}
-        </Button>
-      )}
+      {isBeforeTrip(ride) && ride.driver && <Button action={unassign}>{t("desk.unassign")}</Button>}
       <EditButton ride={ride} ways={useStaffWays()} />
       <ShareButton id={id} />
       {status === "ARRIVED" && (
@@ -35,19 +45,10 @@ function Steering({ ride }: { ride: Ride }): JSX.Element {
           <p>{t("drive.noShowAbout")}</p>
         </FormButton>
       )}
-      {status === "ON_TRIP" && (
-        <FormButton
-          title={t("drive.finish")}
-          onSubmit={(form) =>
-            onFreshRide(ride, (id, version) =>
-              api.post("/v1/rides/{id}/finish", {
-                id,
-                body: { version, taximeter_fare: form.amount("taximeter"), unpaid: form.flag("unpaid") },
-              }),
-            )
-          }
-        >
+      {isRunning(ride) && !ride.queued && (
+        <FormButton title={t("drive.finish")} onOpen={guard.noteSeen} onSubmit={finish}>
           <p>{t("desk.finishAbout")}</p>
+          <Field label={t("desk.endedAt")} name="ended" type="datetime-local" />
           {ride.taximeter && <AmountField label={t("drive.taximeter")} name="taximeter" required />}
           {ride.payment === "cash" && <Check label={t("drive.unpaid")} name="unpaid" />}
         </FormButton>
@@ -55,8 +56,9 @@ function Steering({ ride }: { ride: Ride }): JSX.Element {
       <FormButton
         title={t("trip.cancel")}
         look="danger"
+        onOpen={guard.noteSeen}
         onSubmit={(form) =>
-          onFreshRide(ride, (id, version) =>
+          guard.send((id, version) =>
             api.post("/v1/rides/{id}/cancel", { id, body: { version, charge_fee: form.flag("fee") } }),
           )
         }
@@ -77,29 +79,7 @@ function Money({ ride }: { ride: Ride }): JSX.Element {
   return (
     <>
       <ReceiptButton ride={ride} />
-      {ride.owed > 0 && (
-        <FormButton
-          title={t("pay.record")}
-          onSubmit={(form) =>
-            api.post("/v1/rides/{id}/payments", {
-              id,
-              body: {
-                method: form.text("method") as "cash",
-                amount: form.amount("amount"),
-                reference: form.optional("reference"),
-                received_by: form.text("receiver") as "firm",
-              },
-            })
-          }
-        >
-          <div class="columns">
-            <Choice label={t("field.payment")} name="method" options={labelled("payment", ["cash", "external"])} />
-            <Choice label={t("desk.receiver")} name="receiver" options={labelled("role", ["firm", "driver"])} />
-          </div>
-          <AmountField label={t("field.amount")} name="amount" initial={ride.owed} required />
-          <Field label={t("field.reference")} name="reference" />
-        </FormButton>
-      )}
+      <RecordPaymentButton ride={ride} />
       {refundable > 0 && (
         <FormButton
           title={t("desk.refund")}

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { api } from "../../api/client";
+import { Failure } from "../../api/failure";
 import { useResource } from "../../api/resource";
 import { city } from "../../api/site";
 import { t } from "../../i18n";
@@ -14,10 +15,10 @@ export function SurgeSwitch(): JSX.Element | null {
   const surge = useResource(id, () => api.get("/v1/cities/{id}/surge", { id }), { everyMs: REFRESH_MS }).data;
   const [, run] = useAction(toastFailure);
   const set = async (enabled: boolean): Promise<void> => {
-    await api.put("/v1/cities/{id}/surge", { id, body: { enabled } });
-    const now = await api.get("/v1/cities/{id}/surge", { id });
-    if (enabled && !now.enabled) toast(t("surge.unset"), "bad");
-    else toast(enabled ? t("surge.on") : t("surge.off"));
+    await api.put("/v1/cities/{id}/surge", { id, body: { enabled } }).catch((thrown: unknown) => {
+      throw Failure.of(thrown).code === "invalid_field" ? Failure.local(t("surge.unset")) : thrown;
+    });
+    toast(enabled ? t("surge.on") : t("surge.off"));
   };
   return surge ? (
     <Check label={t("surge.switch")} isSwitch checked={surge.enabled} onCheck={(enabled) => run(() => set(enabled))} />

@@ -6,6 +6,7 @@ import type { Driver } from "../../api/types";
 import { t } from "../../i18n";
 import { go } from "../../shell/address";
 import { latinDigits } from "../../text/digits";
+import { Attributes } from "../../trip/Attributes";
 import { FormButton } from "../../ui/Dialog";
 import type { Entries } from "../../ui/Entries";
 import { Choice, Field, labelled } from "../../ui/Field";
@@ -60,15 +61,8 @@ export function DriverButton({ driver }: { driver?: Driver }): JSX.Element {
         <Field label={t("field.phone")} name="phone" type="tel" initial={driver?.phone} />
         <Field label={t("field.taxNumber")} name="tax" initial={driver?.tax_number} />
       </div>
-      <div class="columns">
-        <Field label={t("field.seats")} name="seats" inputMode="numeric" initial={driver?.seats} />
-        <Field
-          label={t("drivers.equipment")}
-          name="attributes"
-          placeholder="wheelchair"
-          initial={driver?.attributes.join(", ")}
-        />
-      </div>
+      <Field label={t("field.seats")} name="seats" inputMode="numeric" initial={driver?.seats} />
+      <Attributes title={t("drivers.equipment")} initial={driver?.attributes} />
     </FormButton>
   );
 }
