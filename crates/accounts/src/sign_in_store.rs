@@ -25,6 +25,7 @@ pub struct SignIn {
     pub person: Person,
     /// Of a rider who signs in by SMS.
     pub phone: Option<Phone>,
+    pub invited_by: Option<String>,
     pub created_at: Timestamp,
     pub refreshed_at: Timestamp,
     /// Each refresh puts it off.

@@ -90,9 +90,11 @@ impl SignIns {
         now: Timestamp,
     ) -> Result<SignIn, SignInError> {
         let invitation = self.store().invitation_by_code(&self.hash(code.trim())).await?;
-        let Invitation { id, person, .. } = invitation.ok_or(SignInError::InvitationGone)?;
+        let Invitation { id, person, invited_by, .. } =
+            invitation.ok_or(SignInError::InvitationGone)?;
         let proof = Proof::Invitation { id: &id, retry_until: now + RETRY_WINDOW };
-        let signed_in = self.add(self.id_for(&id, retry_key), person, Some(proof), now).await?;
+        let signed_in =
+            self.add(self.id_for(&id, retry_key), person, invited_by, Some(proof), now).await?;
         signed_in.ok_or(SignInError::InvitationGone)
     }
 
@@ -135,7 +137,7 @@ impl SignIns {
         let person = Person { role: Role::Rider, id, name: None, cities: Cities::All };
         let proof = Proof::Code { phone_hash: &phone_hash, id: &code.id };
         let signed_in =
-            self.add(self.id_for(&code.id, retry_key), person, Some(proof), now).await?;
+            self.add(self.id_for(&code.id, retry_key), person, None, Some(proof), now).await?;
         signed_in.ok_or(SignInError::CodeExpired)
     }
 
@@ -146,7 +148,7 @@ impl SignIns {
         person: Person,
         now: Timestamp,
     ) -> Result<SignIn, SignInError> {
-        self.add(id, person, None, now).await?.ok_or(SignInError::Unknown)
+        self.add(id, person, None, None, now).await?.ok_or(SignInError::Unknown)
     }
 
     pub async fn by_refresh_token(
@@ -183,6 +185,7 @@ impl SignIns {
         &self,
         id: SignInId,
         person: Person,
+        invited_by: Option<String>,
         proof: Option<Proof<'_>>,
         now: Timestamp,
     ) -> Result<Option<SignIn>, SignInError> {
@@ -191,6 +194,7 @@ impl SignIns {
             id,
             person,
             phone: None,
+            invited_by,
             created_at: now,
             refreshed_at: now,
             expires_at: now + self.lifetime,

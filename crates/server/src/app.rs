@@ -188,7 +188,7 @@ impl App {
         if is_stale { self.accounts.cities_of(drivers).await } else { Ok(remembered) }
     }
 
-    async fn city_of(&self, driver: &DriverId) -> ApiResult<Option<CityId>> {
+    pub(crate) async fn city_of(&self, driver: &DriverId) -> ApiResult<Option<CityId>> {
         Ok(self.cities_of(&[driver]).await?.pop().flatten())
     }
 

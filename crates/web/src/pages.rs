@@ -7,7 +7,7 @@ use axum::http::header::{
     X_CONTENT_TYPE_OPTIONS,
 };
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use percent_encoding::percent_decode_str;
 
 use crate::file::Served;
@@ -52,6 +52,10 @@ impl Pages {
             }
             let policy = if path == "/ride" { &self.riders_policy } else { &self.policy };
             return Some(revalidated(self.files.get(name)?, policy, request));
+        }
+        if let Some((page, _)) = PAGES.iter().find(|(page, _)| path.strip_suffix('/') == Some(page))
+        {
+            return Some(Redirect::permanent(page).into_response());
         }
         let is_a_page = path == SHARE_PAGE || PAGES.iter().any(|(_, name)| *name == path);
         let file = self.files.get(&*path).filter(|_| !is_a_page)?;

@@ -106,6 +106,8 @@ pub struct SignIn {
     pub name: Option<String>,
     /// `["*"]` for every city.
     pub cities: Vec<String>,
+    /// Null unless it came of an invitation made through the API.
+    pub invited_by: Option<String>,
     #[schema(value_type = Time)]
     pub created_at: Timestamp,
     /// When it last got a token.

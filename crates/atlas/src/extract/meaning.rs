@@ -7,8 +7,17 @@ use super::{Category, Class, Level};
 
 /// Two of them, as in a junction's name, fit a booking's address.
 const LONGEST_TEXT_CHARS: usize = 96;
-const OTHER_NAME_KEYS: [&str; 7] =
-    ["name", "alt_name", "short_name", "official_name", "loc_name", "int_name", "name_1"];
+const OTHER_NAME_KEYS: [&str; 9] = [
+    "name",
+    "alt_name",
+    "short_name",
+    "official_name",
+    "loc_name",
+    "int_name",
+    "name_1",
+    "old_name",
+    "iata",
+];
 const MOST_HOUSE_NUMBERS: usize = 16;
 
 #[derive(Clone, Debug, Default)]

@@ -10,10 +10,10 @@ use super::words::{number_in, words};
 const GENERIC: &str = "street st str, avenue ave av, road rd রোড সড়ক, lane ln লেন, drive dr, \
     boulevard blvd, place pl, square sq, court ct, terrace ter, highway hwy, parkway pkwy, \
     expressway expy, plaza plz, alley aly, crescent cres, north n, south s, east e, west w, \
-    rua r, avenida av, travessa tv trav, praça pc pç pca, largo lg, estrada estr, alameda al, \
-    rodovia rod, via v, viale vle, piazza pza, corso cso, calle c, улица ул, \
-    проспект пр просп пркт, переулок пер, бульвар бул, площадь пл, набережная наб, шоссе ш, \
-    проезд пр, тупик туп, এভিনিউ অ্যাভিনিউ";
+    rua r, avenida av, travessa tv trav, praça pc pç pca, largo lg lgo, estrada estr, alameda al, \
+    rodovia rod, via v, viale vle, piazza pza pzza, piazzale ple, corso cso, calle c, улица ул, \
+    проспект пр просп прт пркт, переулок пер, бульвар бул бр, площадь пл, набережная наб, шоссе ш, \
+    проезд пр прд, тупик туп, এভিনিউ অ্যাভিনিউ";
 const OTHER: &str = "saint st, mount mt, fort ft, bridge br, station stn sta, center centre ctr, \
     building bldg, hospital hosp, university univ, international intl, theatre theater, \
     junior jr, doctor doutor dr, professor prof, são santo s, santa sta, dom d, broadway bway, \
@@ -21,8 +21,9 @@ const OTHER: &str = "saint st, mount mt, fort ft, bridge br, station stn sta, ce
     1st first, 2nd second, 3rd third, 4th fourth, 5th fifth, 6th sixth, 7th seventh, 8th eighth, \
     9th ninth, 10th tenth, 11th eleventh, 12th twelfth";
 /// Words of a written address that are no part of any name in it.
-const FILLERS: &str = "and at the of near corner house no number de da do das dos e com esquina \
-    и дом д угол ও এবং বাড়ি বাসা নং নম্বর মোড়";
+const FILLERS: &str = "and at the of near corner house no number apt apartment flat floor suite unit \
+    de da do das dos e com esquina apto andar di del dell della \
+    и дом д угол кв квартира подъезд ও এবং বাড়ি বাসা নং নম্বর মোড়";
 /// Streets that start so have the house number after them.
 const BEFORE_NUMBERS: &str = "rua avenida travessa praça praceta largo estrada alameda rodovia \
     via viale piazza piazzale corso calle carrer paseo";

@@ -20,13 +20,15 @@ use smol_str::SmolStr;
 pub(crate) use self::gazetteer::Gazetteer;
 use self::gazetteer::{Entry, IN_DISTRICT_M};
 use self::names::NameId;
-use self::ranking::{Ranking, TypedWord, WORST_BEHIND_BEST, distance_cost};
+use self::ranking::{Ranking, STRAY_WORD, TypedWord, WORST_BEHIND_BEST, distance_cost};
 use self::vocabulary::{Likeness, Vocabulary};
 use crate::plane::{Frame, FrameIndex, Point};
 
 const MAX_QUERY_CHARS: usize = 200;
 /// Respacing may double them, and they are counted in the bits of a `u64`.
 const MAX_QUERY_WORDS: usize = 20;
+/// Of a written address's end, which often has a flat, a town and a postcode that the map lacks.
+const MOST_WORDS_DROPPED: usize = 4;
 /// Nothing farther away, but a district, names a spot.
 const AT_SPOT_M: f64 = 250.0;
 
@@ -116,7 +118,19 @@ impl Search {
     }
 
     pub(crate) fn find(&self, query: &Query, near: Option<Position>, limit: usize) -> Vec<Found> {
-        let (words, words_in_name) = self.look_up(&self.vocabulary.respaced(&query.0));
+        let words = self.vocabulary.respaced(&query.0);
+        for dropped in 0..=MOST_WORDS_DROPPED.min(words.len().saturating_sub(3)) {
+            let mut found = self.find_by_words(&words[..words.len() - dropped], near, limit);
+            if !found.is_empty() {
+                found.iter_mut().for_each(|it| it.cost += f64::from(STRAY_WORD * dropped as u32));
+                return found;
+            }
+        }
+        Vec::new()
+    }
+
+    fn find_by_words(&self, words: &[SmolStr], near: Option<Position>, limit: usize) -> Vec<Found> {
+        let (words, words_in_name) = self.look_up(words);
         let ranking =
             Ranking { gazetteer: &self.gazetteer, is_generic: &self.is_generic, words: &words };
         let (near, mut best) = (near.map(Point::of), Best::new(limit));
@@ -185,7 +199,7 @@ impl Search {
                 likeness[term] = likeness[term].min(found);
                 is_needless |= self.is_of_region[term] && found == Likeness::Same;
             });
-            TypedWord { likeness, is_last, is_needless }
+            TypedWord { likeness, is_last, is_needless, is_number: words::is_number(word) }
         };
         (words.iter().enumerate().map(typed).collect(), words_in_name)
     }

@@ -45,8 +45,7 @@ fn cheapest(
     all
 }
 
-fn find(search: &Search, query: &Query, near: Position, limit: usize) -> Vec<Found> {
-    let texts = search.vocabulary.respaced(&query.0);
+fn find(search: &Search, texts: &[SmolStr], near: Position, limit: usize) -> Vec<Found> {
     let typed = |(index, text): (usize, &SmolStr)| {
         let (is_last, mut by_term) =
             (index + 1 == texts.len(), vec![Likeness::Unlike; search.names_with.len()]);
@@ -56,7 +55,8 @@ fn find(search: &Search, query: &Query, near: Position, limit: usize) -> Vec<Fou
         }
         let is_region =
             by_term.iter().zip(&search.is_of_region).any(|it| it == (&Likeness::Same, &true));
-        TypedWord { likeness: by_term, is_last, is_needless: is_region || lexicon::is_filler(text) }
+        let is_needless = is_region || lexicon::is_filler(text);
+        TypedWord { likeness: by_term, is_last, is_needless, is_number: words::is_number(text) }
     };
     let words: Vec<_> = texts.iter().enumerate().map(typed).collect();
     let ranking =
@@ -148,8 +148,9 @@ fn the_indexes_find_what_a_look_at_everything_finds() {
                 if random.u8(..4) == 0 { phrase(&mut random) } else { String::from_iter(text) };
             let (query, near, limit) =
                 (Query::new(&text).unwrap(), anywhere(&mut random), random.usize(1..12));
-            let found = search.find(&query, Some(near), limit);
-            assert_eq!(found, find(&search, &query, near, limit), "{text}");
+            let words = search.vocabulary.respaced(&query.0);
+            let found = search.find_by_words(&words, Some(near), limit);
+            assert_eq!(found, find(&search, &words, near, limit), "{text}");
             assert_eq!(search.places_at(near, limit), places_at(&search, near, limit), "{near:?}");
             answered += usize::from(!found.is_empty());
         }

@@ -16,7 +16,9 @@ const INCOMPLETE: u32 = 16;
 const WORD_OF_CONTEXT: u32 = 14;
 /// Of a typed word that the entry lacks: a filler or a region, and any other, of which one is allowed.
 const NEEDLESS_WORD: u32 = 18;
-const STRAY_WORD: u32 = 80;
+pub(super) const STRAY_WORD: u32 = 80;
+/// Less, since maps lack many house numbers, and the street is then the answer.
+const STRAY_NUMBER: u32 = 40;
 /// What costs this much more than the best answer is noise.
 pub(super) const WORST_BEHIND_BEST: f64 = 50.0;
 
@@ -26,9 +28,14 @@ pub(super) struct TypedWord {
     pub is_last: bool,
     /// Whether any entry may lack it.
     pub is_needless: bool,
+    pub is_number: bool,
 }
 
 impl TypedWord {
+    fn cost_as_stray(&self) -> u32 {
+        if self.is_number { STRAY_NUMBER } else { STRAY_WORD }
+    }
+
     fn cost(&self, term: TermId) -> Option<u32> {
         Some(match self.likeness[term as usize] {
             Likeness::Same => 0,
@@ -83,7 +90,7 @@ impl Ranking<'_> {
             } else if word.is_needless {
                 cost += NEEDLESS_WORD;
             } else {
-                (cost, strays) = (cost + STRAY_WORD, strays + 1);
+                (cost, strays) = (cost + word.cost_as_stray(), strays + 1);
             }
         }
         (strays <= 1).then_some(cost)
@@ -137,7 +144,7 @@ impl Ranking<'_> {
                     (cost, taken, next) = (cost + here, taken | 1 << at, at + 1);
                 }
                 (_, Some(elsewhere)) => cost += elsewhere,
-                _ => (cost, strays) = (cost + STRAY_WORD, strays + 1),
+                _ => (cost, strays) = (cost + word.cost_as_stray(), strays + 1),
             }
         }
         cost += self.cost_of_leaving_out(

@@ -82,6 +82,10 @@ impl Streets {
                     .extend(shared[index + 1..].iter().map(|&(.., other)| (point, [one, other])));
             }
         }
+        // A street whose ways differ in which of its names comes first does not meet itself.
+        meetings.retain(|&(_, [one, other])| {
+            !self.all[one].names.iter().any(|name| self.all[other].names.contains(name))
+        });
         meetings
     }
 }

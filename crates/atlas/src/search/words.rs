@@ -5,6 +5,12 @@ use smol_str::SmolStr;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+/// Abbreviations that are written with a point or a hyphen inside.
+const CONTRACTIONS: [&str; 10] =
+    ["v.le", "p.le", "p.za", "p.zza", "c.so", "l.go", "пр-т", "пр-кт", "пр-д", "б-р"];
+/// Words that an apostrophe joins to the next, as in `dell'Orso`.
+const ELIDED: [&str; 7] = ["d", "l", "all", "dall", "dell", "nell", "sant"];
+
 /// Letters after a number stay with it, as in `14th`, `12/A` and `1-я`.
 pub(super) fn words(text: &str) -> Vec<SmolStr> {
     let letters = folded(text);
@@ -12,14 +18,28 @@ pub(super) fn words(text: &str) -> Vec<SmolStr> {
     let is_letter = |letter: char| is_in_word(letter) && !letter.is_ascii_digit();
     let (mut words, mut word) = (Vec::new(), String::new());
     for (index, &letter) in letters.iter().enumerate() {
-        let suffix =
-            || letters[index + 1..].iter().take(3).take_while(|it| is_letter(**it)).count();
+        let following = || letters[index + 1..].iter().take_while(|it| is_letter(**it));
         let is_after_digit = word.ends_with(|last: char| last.is_ascii_digit());
-        if is_after_digit && matches!(letter, '-' | '/') && matches!(suffix(), 1 | 2) {
+        let is_inside_word = match letter {
+            '-' | '/' if is_after_digit => matches!(following().take(3).count(), 1 | 2),
+            '.' | '-' => {
+                let whole = || word.chars().chain([letter]).chain(following().copied());
+                CONTRACTIONS.iter().any(|it| it.chars().eq(whole()))
+            }
+            '\'' => {
+                let is_before_vowel = following().next().is_some_and(|it| "aeiouh".contains(*it));
+                !(is_before_vowel && ELIDED.contains(&word.as_str()))
+            }
+            _ => false,
+        };
+        if is_inside_word {
             continue;
         }
         if !word.is_empty() && (!is_in_word(letter) || letter.is_ascii_digit() && !is_after_digit) {
             words.push(std::mem::take(&mut word).into());
+        }
+        if word == "0" && letter.is_ascii_digit() {
+            word.clear();
         }
         word.extend(is_in_word(letter).then_some(letter));
     }
@@ -29,12 +49,10 @@ pub(super) fn words(text: &str) -> Vec<SmolStr> {
 
 fn folded(text: &str) -> Vec<char> {
     let mut letters = Vec::new();
-    for letter in text.chars().filter(|&it| it != '´').nfkd().flat_map(char::to_lowercase) {
+    for letter in text.replace(['´', '’', 'ʼ', '`'], "'").nfkd().flat_map(char::to_lowercase) {
         match letter {
-            // Accents, apostrophes, joiners, and Bengali's nukta and candrabindu.
-            '\u{300}'..='\u{36f}' | '\'' | '’' | 'ʼ' | '`' | '\u{ad}' | '\u{200c}' | '\u{200d}' =>
-                {}
-            '\u{9bc}' | '\u{981}' => {}
+            // Accents, joiners, and Bengali's nukta and candrabindu.
+            '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{9bc}' | '\u{981}' => {}
             'ß' => letters.extend(['s', 's']),
             'æ' => letters.extend(['a', 'e']),
             'œ' => letters.extend(['o', 'e']),
@@ -59,6 +77,11 @@ fn folded(text: &str) -> Vec<char> {
     letters
 }
 
+/// Such as `12` or `12a`.
+pub(super) fn is_number(word: &str) -> bool {
+    !number_in(word).is_empty()
+}
+
 /// The digits that it starts with.
 pub(super) fn number_in(word: &str) -> &str {
     &word[..word.bytes().take_while(u8::is_ascii_digit).count()]
@@ -77,6 +100,8 @@ mod tests {
             ("Щёлковское шоссе", "щелковское ШОССЕ"),
             ("ধানমণ্ডী ২৭", "ধানমন্ডি 27"),
             ("12/A, W14th", "12a w 14th"),
+            ("Road 02, House 007/A", "road 2 house 7a"),
+            ("V.le dell’Orso, пр-т", "vle dell orso прт"),
             ("1-я Тверская-Ямская", "1я тверская ямская"),
         ] {
             assert_eq!(words(one), words(other));

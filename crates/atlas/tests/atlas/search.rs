@@ -12,6 +12,10 @@ fn city() -> Atlas {
         (&[(0, 2000), (1000, 2000)], "Avenida de São João"),
         (&[(0, 3000), (1000, 3000)], "Щёлковская улица"),
         (&[(0, 4000), (1000, 4000)], "সাত মসজিদ রোড|name:en=Satmasjid Road"),
+        (&[(0, 7000), (500, 7000)], "Rue Haute|name:nl=Hoogstraat"),
+        (&[(500, 7000), (1000, 7000)], "Hoogstraat"),
+        (&[(0, 5000), (1000, 5000)], "Viale dell'Orso"),
+        (&[(0, 6000), (1000, 6000)], "проспект Мира"),
         (&[(9000, 0), (9000, 500)], "Mill Lane"),
         (&[(9000, 500), (9500, 500)], "Hill Road"),
     ] {
@@ -61,6 +65,13 @@ fn it_is_found_first_however_it_is_typed() {
             "Green Cross",
             "gre|green corss|gren cross|gree ncross|greencross|pharmacy|green cross st marks",
         ),
+        (
+            "352 5th Avenue",
+            "352 5th Ave, Apt 4B, Gotham, NY 99999-1234|flat 4b, 352 fifth ave|0352 05th av",
+        ),
+        ("Щёлковская улица, 7", "ул. Щелковская, д. 7, кв. 12, Москва, 105000"),
+        ("Viale dell'Orso", "v.le dell’orso|orso|viale dellorso"),
+        ("проспект Мира", "пр-т Мира|Мира пр-кт"),
         ("Chelsea", "chel|chelsae|xhelsea"),
         ("Hill Road", "hill"),
     ] {
@@ -106,6 +117,14 @@ fn a_spot_is_named_by_the_most_exact_thing_near_it() {
     assert_eq!(kind_at((300, 5)), Some(PlaceKind::Street));
     assert_eq!(kind_at((-900, 250)), Some(PlaceKind::Area));
     assert_eq!(kind_at((-9000, 0)), None);
+}
+
+#[test]
+fn a_house_that_the_map_lacks_gives_its_street_and_no_street_meets_itself() {
+    let city = city();
+    let found = names(&city, "5th avenue 35", (0, 0));
+    assert!(found.iter().any(|name| name.starts_with("5th Avenue (")), "{found:?}");
+    assert_eq!(city.places_at(at((500, 7000)), 1)[0].kind, PlaceKind::Street);
 }
 
 #[test]

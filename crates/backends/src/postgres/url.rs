@@ -29,6 +29,12 @@ pub struct PostgresUrl {
     pub(super) timeout: Duration,
 }
 
+impl PostgresUrl {
+    pub fn with_schema_prefix(self, prefix: &str) -> Result<Self, String> {
+        Ok(Self { schema_prefix: schema_prefix(Some(prefix.to_owned()))?, ..self })
+    }
+}
+
 impl FromStr for PostgresUrl {
     /// It never quotes the URL.
     type Err = String;

@@ -27,7 +27,7 @@ macro_rules! invitations_where {
 macro_rules! sign_ins_where {
     ($rest:literal) => {
         concat!(
-            "SELECT s.id, role, person_id, name, cities, phone, created_at, refreshed_at, expires_at, revoked_at
+            "SELECT s.id, role, person_id, name, cities, phone, invited_by, created_at, refreshed_at, expires_at, revoked_at
             FROM sign_ins s LEFT JOIN riders ON riders.id = person_id AND role = 'rider'
             LEFT JOIN revoked_sign_ins revoked ON revoked.id = s.id WHERE ",
             $rest
@@ -55,6 +55,7 @@ fn sign_in(mut row: Row) -> StoreResult<SignIn> {
         id: SignInId(row.take()?),
         person: person(&mut row)?,
         phone: row.take()?,
+        invited_by: row.take()?,
         created_at: row.take()?,
         refreshed_at: row.take()?,
         expires_at: row.take()?,
@@ -212,7 +213,8 @@ impl<D: Database> SignInStore for SqlAccounts<D> {
         refresh_hash: &str,
         proof: Option<Proof<'_>>,
     ) -> AccountsResult<bool> {
-        let SignIn { id: SignInId(id), person, created_at: now, expires_at, .. } = sign_in;
+        let SignIn { id: SignInId(id), person, invited_by, created_at: now, expires_at, .. } =
+            sign_in;
         let use_proof = proof.map(|proof| match proof {
             // A node whose clock is behind must not take a withdrawn one for open.
             Proof::Invitation { id: invitation, retry_until } => Statement::new(
@@ -229,9 +231,9 @@ impl<D: Database> SignInStore for SqlAccounts<D> {
         });
         let Person { role, id: who, name, cities } = person;
         let add = Statement::new(
-            "INSERT INTO sign_ins (id, refresh_hash, role, person_id, name, cities, created_at, refreshed_at, expires_at)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $8) ON CONFLICT DO NOTHING",
-            &[id, &refresh_hash, role, who, name, &Json(cities), now, expires_at],
+            "INSERT INTO sign_ins (id, refresh_hash, role, person_id, name, cities, created_at, refreshed_at, expires_at, invited_by)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $8, $9) ON CONFLICT DO NOTHING",
+            &[id, &refresh_hash, role, who, name, &Json(cities), now, expires_at, invited_by],
         );
         let statements = use_proof.map(Statement::conditional).into_iter().chain([add]).collect();
         met_its_conditions(self.database.write(statements).await)

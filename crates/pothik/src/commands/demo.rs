@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
-use pothik_accounts::Role;
+use pothik_accounts::{Role, random_hex};
 use pothik_roads::Roads;
 use pothik_server::config::DEFAULT_LISTEN;
 use pothik_server::{Config, Server};
@@ -119,7 +119,9 @@ fn install(folder: &Path, map: Option<PathBuf>) -> anyhow::Result<Installation> 
         }
     };
     let city = NewCity { speed_kmh: Some(SPEED_KMH), ..NewCity::example("demo".parse()?, map)? };
-    let (mut config, map) = add_city(folder, &city)?;
+    // Any visitor is an admin, and the environment may name a real installation's servers.
+    let own_prefix = format!("pothik_demo_{}", random_hex::<4>());
+    let (mut config, map) = add_city(folder, &city, Some(&own_prefix))?;
     config.demo_city = Some(city.id.clone());
     for settings in config.cities.values_mut() {
         let name = "Example Cabs".to_owned();

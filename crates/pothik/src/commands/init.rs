@@ -52,7 +52,7 @@ fn read_speed(text: &str) -> Result<f64, &'static str> {
 pub(crate) fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let Args { map, city: id, currency, timezone, bbox, area, speed_kmh, drive_on } = args;
     let city = NewCity { id, map, currency, timezone, bbox, area, speed_kmh, drive_on };
-    let (config, map) = add_city(Path::new(""), &city)?;
+    let (config, map) = add_city(Path::new(""), &city, None)?;
     let invitation = (config.cities.len() == 1).then(|| invite_first_admin(&config)).transpose();
     let invitation =
         invitation.context("the city is set up, but has no admin: run `pothik invite`")?;

@@ -7,7 +7,7 @@ use std::fs::{self, OpenOptions};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::tz::TimeZone;
 use pothik_accounts::Secret;
@@ -46,7 +46,11 @@ impl NewCity {
 }
 
 /// The config file is written last, so after any failure the same command can be run again.
-pub(crate) fn add_city(folder: &Path, city: &NewCity) -> anyhow::Result<(Config, RoadMap)> {
+pub(crate) fn add_city(
+    folder: &Path,
+    city: &NewCity,
+    own_prefix: Option<&str>,
+) -> anyhow::Result<(Config, RoadMap)> {
     let (file, id) = (folder.join(CONFIG_FILE), &city.id);
     let is_first = !file.exists();
     let before = if is_first { template::INSTALLATION.to_owned() } else { read_text(&file)? };
@@ -54,7 +58,10 @@ pub(crate) fn add_city(folder: &Path, city: &NewCity) -> anyhow::Result<(Config,
         bail!("{CONFIG_FILE} already has the city {id}: edit it there, or give another --city");
     }
     let section = template::city_section(city)?;
-    let config = Config::parse(&format!("{before}{section}"), &file)?;
+    let mut config = Config::parse(&format!("{before}{section}"), &file)?;
+    if let Some(prefix) = own_prefix {
+        config.keep_apart(prefix).map_err(|problem| anyhow!(problem))?;
+    }
     let map = import(&config, id)?;
 
     make_secret(&config.auth.secret_file)?;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, GRID, Has, Installation, Ran, at, eventually, text};
+use crate::harness::{Client, GRID, Has, Installation, Pothik, Ran, at, eventually, text};
 
 /// It starts two hundred drivers and drives on real time, which is slow on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(240);
@@ -94,16 +94,35 @@ fn check_the_city_is_alive(url: &str) {
     });
 }
 
+fn quiet_demo(folder: &Installation, store_url: &str) -> (Demo, String) {
+    folder.write("grid.osm", GRID.xml());
+    let flags = ["--listen", "127.0.0.1:0", "--map", "grid.osm", "--drivers", "0", "--json"];
+    let mut command = demo_in(folder, &flags);
+    command.env("POTHIK_STORE_URL", store_url).stdout(File::create(folder.path("output")).unwrap());
+    let demo = Demo(command.spawn().unwrap());
+    let printed =
+        eventually("the demo", || serde_json::from_str::<Value>(&folder.read("output")).ok());
+    (demo, text(&printed["url"]))
+}
+
+#[test]
+fn a_demo_on_a_real_installations_database_sees_none_of_it() {
+    let Some(services) = pothik_test_services::Services::shared() else { return };
+    let (installation, store_url) = (Installation::new(), services.private_store_url());
+    installation.set(&format!("store.url = '{store_url}'"));
+    let real = Pothik::node(installation.into(), "");
+    real.admin().post("/v1/invitations", json!({"role": "admin", "id": "mina"})).is(201);
+
+    let folder = Installation::empty();
+    let (_demo, url) = quiet_demo(&folder, &store_url);
+    visit(&url, "admin").1.get("/v1/invitations").ok().has(json!({"invitations": []}));
+    real.admin().get("/v1/sign-ins").ok().has(json!({"sign_ins": []}));
+}
+
 #[test]
 fn a_quiet_demo_has_only_its_visitors() {
     let folder = Installation::empty();
-    folder.write("grid.osm", GRID.xml());
-    let flags = ["--listen", "127.0.0.1:0", "--map", "grid.osm", "--drivers", "0", "--json"];
-    let mut command = demo_in(&folder, &flags);
-    let _demo = Demo(command.stdout(File::create(folder.path("output")).unwrap()).spawn().unwrap());
-    let printed =
-        eventually("the demo", || serde_json::from_str::<Value>(&folder.read("output")).ok());
-    let url = text(&printed["url"]);
+    let (_demo, url) = quiet_demo(&folder, "");
     let browser = Client::at(&url, None);
     browser.get("/v1/sign-in-options").ok().has(json!({"demo": true, "sms": false}));
     browser.post("/v1/sign-ins", json!({"demo": "service"})).refused(422, "invalid_field");

@@ -49,3 +49,11 @@ fn an_edit_holds_to_the_version_seen_and_a_late_retry_undoes_nothing() {
     admin.keyed("first").put(path, first).ok();
     admin.get(path).ok().has(json!({"plate": "NEW", "version": 2}));
 }
+
+#[test]
+fn an_edit_that_gives_no_rating_keeps_it() {
+    let pothik = Pothik::start();
+    let (admin, path) = (pothik.admin(), "/v1/drivers/karim");
+    admin.put(path, registration(json!({"rating": 4.25}))).ok();
+    admin.put(path, registration(json!({"plate": "NEW"}))).ok().has(json!({"rating": 4.25}));
+}

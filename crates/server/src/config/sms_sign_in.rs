@@ -10,6 +10,9 @@ use serde::Deserialize;
 use super::Rate;
 use super::limits::all_positive;
 
+/// A text to a half-typed number is billed too.
+const FEWEST_NATIONAL_DIGITS: usize = 7;
+
 /// Each fits one text message, which outside the Latin alphabet is 70 characters.
 const TEXTS: [(&str, &str); 4] = [
     ("en", "{code} is your sign-in code. Do not share it."),
@@ -76,6 +79,9 @@ impl SmsSignInSettings {
             },
             None => [home, typed.strip_prefix(&self.trunk_prefix).unwrap_or(typed)].concat(),
         };
+        if digits.strip_prefix(home).unwrap_or(&digits).len() < FEWEST_NATIONAL_DIGITS {
+            return Err("the number is too short".into());
+        }
         let number: Phone = format!("+{digits}").parse().map_err(|error| format!("{error}"))?;
         let allowed = match &self.prefixes[..] {
             [] => std::slice::from_ref(&self.country_code),
@@ -160,6 +166,7 @@ mod tests {
                 assert_eq!(number.as_str(), full, "{typed}");
             }
             assert!(settings.full_number(&"00447700900111".parse().unwrap()).is_err());
+            assert!(settings.full_number(&"171100".parse().unwrap()).is_err());
         }
     }
 

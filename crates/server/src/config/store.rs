@@ -62,6 +62,14 @@ impl StoreSettings {
 }
 
 impl Config {
+    /// Gives it schemas, topics and keys of its own on the servers that the environment names.
+    pub fn keep_apart(&mut self, prefix: &str) -> Result<(), String> {
+        let url = self.store.url.take().map(|url| url.0.with_schema_prefix(prefix));
+        self.store.url = url.transpose()?.map(StoreUrl);
+        (self.kafka.topic_prefix, self.redis.key_prefix) = (prefix.into(), prefix.into());
+        Ok(())
+    }
+
     pub fn accounts_store(&self) -> StoreLocation {
         let shared = self.store.database("store.accounts_url", self.store.accounts_url.as_ref());
         StoreLocation { city: None, file: self.data_dir.join("accounts.sqlite"), shared }

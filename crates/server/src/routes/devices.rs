@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::http::StatusCode;
-use pothik_accounts::Device;
+use pothik_accounts::{Device, Role};
 use pothik_backends::Subscription;
 use pothik_wire::{self as wire, ErrorCode, NewDevice, PushKeys, PushOptions};
 use sha2::{Digest, Sha256};
@@ -35,6 +35,12 @@ pub(super) async fn add_device(
     Allow(grant): Owner,
     Body(request): Body<NewDevice>,
 ) -> ApiResult<(StatusCode, Json<wire::Device>)> {
+    // A token for another city must not hear of this driver's rides.
+    if grant.role == Role::Driver
+        && let Some(home) = app.city_of(&grant.subject.as_driver()).await?
+    {
+        app.named_cell(&grant, &home)?;
+    }
     let not_set_up = |key| {
         ApiError::new(
             ErrorCode::NotSupported,

@@ -82,7 +82,11 @@ async fn atlases_of(
     grant: &Grant,
     cells: &[&Arc<Cell>],
 ) -> ApiResult<Vec<(CityId, Arc<Atlas>)>> {
-    let patience = app.patience_with_each_city(grant);
+    let patience = if cells.len() == 1 {
+        app.config.http.request_timeout
+    } else {
+        app.patience_with_each_city(grant)
+    };
     let answers = cells.iter().map(|cell| async move {
         let atlas = tokio::time::timeout(patience, cell.atlas()).await;
         Ok((cell.id.clone(), atlas.map_err(|_| cell.unavailable())??))

@@ -114,7 +114,7 @@ pub(super) async fn list_sign_ins(
     let next_cursor =
         found.get(limit - 1).map(|last| fields::timed_cursor_text(&(last.created_at, &last.id.0)));
     let mut sign_ins = Vec::new();
-    for SignIn { id, person, created_at, refreshed_at, expires_at, .. } in found {
+    for SignIn { id, person, invited_by, created_at, refreshed_at, expires_at, .. } in found {
         if is_in_reach(&app, &grant, &person).await? {
             sign_ins.push(wire::SignIn {
                 sign_in_id: id.0,
@@ -122,6 +122,7 @@ pub(super) async fn list_sign_ins(
                 id: person.id,
                 name: person.name,
                 cities: person.cities.into(),
+                invited_by,
                 created_at,
                 refreshed_at,
                 expires_at,
@@ -177,6 +178,6 @@ async fn may_revoke(app: &App, grant: &Grant, id: &SignInId) -> ApiResult<bool> 
     };
     let is_own = (person.role, &person.id) == (grant.role, &grant.subject);
     let is_above = revokes_any || (grant.role, person.role) == (Role::Operator, Role::Driver);
-    Ok(is_own && grant.role.is_public()
+    Ok(is_own && grant.role == Role::Rider
         || (is_own || is_above) && is_in_reach(app, grant, &person).await?)
 }

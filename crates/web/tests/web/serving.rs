@@ -53,6 +53,7 @@ fn each_path_has_its_file_type_and_lifetime() {
     for path in ["/ride.html", "/share.html", "/assets/", "/assets/a-2.css", "/%FF", "/v1"] {
         assert!(pages.at(path, &HeaderMap::new()).is_none(), "{path}");
     }
+    assert_eq!(header(&get(&pages, "/drive/", &[]), "location"), "/drive");
     let share = pages.share(&HeaderMap::new()).unwrap();
     let names = ["cache-control", "referrer-policy", "x-robots-tag"];
     assert_eq!(names.map(|name| header(&share, name)), ["no-store", "no-referrer", "noindex"]);

@@ -68,6 +68,7 @@ CREATE TABLE sign_ins (
   person_id TEXT NOT NULL,
   name TEXT,
   cities TEXT NOT NULL,
+  invited_by TEXT,
   created_at INTEGER NOT NULL,
   refreshed_at INTEGER NOT NULL,
   expires_at INTEGER NOT NULL

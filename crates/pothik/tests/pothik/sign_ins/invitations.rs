@@ -132,8 +132,15 @@ fn an_admin_of_one_city_neither_grants_nor_reaches_another() {
     local.post("/v1/invitations", others_driver).refused(403, "forbidden");
     let [root, karim, sumon] = [("admin", "root"), ("driver", "karim"), ("driver", "sumon")]
         .map(|(role, id)| join(&pothik, json!({"role": role, "id": id})));
-    friend.get("/v1/sign-ins").ok().has(json!({"sign_ins": [{"id": "sumon"}, {"id": "friend"}]}));
+    friend
+        .get("/v1/sign-ins")
+        .ok()
+        .has(json!({"sign_ins": [{"id": "sumon"}, {"id": "friend", "invited_by": "local"}]}));
     friend.get("/v1/invitations").ok().has(json!({"invitations": []}));
+    let cities = Cities::Only(vec!["sylhet".parse().unwrap()]);
+    let namesake = pothik.granted(&Grant { cities, ..Pothik::grant(Role::Driver, "karim") });
+    revoke(&namesake, &karim).is(404);
+    namesake.post("/v1/devices", json!({"fcm_token": "t"})).refused(403, "forbidden");
     assert_eq!(
         [root, karim, sumon].map(|session| revoke(&friend, &session).status),
         [404, 404, 204]

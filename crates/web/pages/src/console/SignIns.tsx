@@ -49,6 +49,7 @@ export function SignIns({ of: role, id }: { of: string; id?: string }): JSX.Elem
               keyOf={({ sign_in_id }) => sign_in_id}
               columns={[
                 [t("field.name"), (signIn) => <Person of={signIn} />],
+                [t("signIns.invitedBy"), ({ invited_by }) => invited_by],
                 [t("signIns.seen"), ({ refreshed_at }) => moment(refreshed_at)],
                 [t("field.action"), revoker, "end"],
               ]}

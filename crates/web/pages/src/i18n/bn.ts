@@ -549,6 +549,7 @@ export const bn: Texts = {
   "signIn.resendIn": "{time} পরে আবার পাঠান",
   "signIn.send": "SMS-এ কোড পাঠান",
   "signIn.staff": "এই ডিভাইসে আপনার আমন্ত্রণের লিংক খুলুন। অ্যাডমিন লিংক তৈরি করে দিতে পারেন, অথবা সার্ভারে “pothik invite” চালান।",
+  "signIns.invitedBy": "আমন্ত্রণকারী",
   "signIns.none": "কোথাও লগইন করা নেই।",
   "signIns.own": "এই ডিভাইস",
   "signIns.revoke": "লগআউট করান",

@@ -550,6 +550,7 @@ export const en = {
   "signIn.send": "Text me a code",
   "signIn.staff":
     "Open your invitation link on this device. An admin can make one, or run “pothik invite” on the server.",
+  "signIns.invitedBy": "Invited by",
   "signIns.none": "Not signed in anywhere.",
   "signIns.own": "This device",
   "signIns.revoke": "Revoke",

@@ -553,6 +553,7 @@ export const pt: Texts = {
   "signIn.send": "Receber código por SMS",
   "signIn.staff":
     "Abra o link do seu convite neste dispositivo. Peça um a um administrador ou execute “pothik invite” no servidor.",
+  "signIns.invitedBy": "Convidado por",
   "signIns.none": "Nenhuma sessão ativa.",
   "signIns.own": "Este dispositivo",
   "signIns.revoke": "Encerrar",

@@ -553,6 +553,7 @@ export const ru: Texts = {
   "signIn.send": "Получить код по SMS",
   "signIn.staff":
     "Откройте ссылку-приглашение на этом устройстве. Попросите её у администратора или выполните «pothik invite» на сервере.",
+  "signIns.invitedBy": "Кто пригласил",
   "signIns.none": "Активных сеансов нет.",
   "signIns.own": "Это устройство",
   "signIns.revoke": "Завершить",
