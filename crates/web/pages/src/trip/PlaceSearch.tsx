@@ -40,7 +40,8 @@ export function PlaceSearch({ label, value, near, isRequired, isFixed, onChoose 
   useEffect(() => {
     if (mode === "taking" && !results.isLoading) choose(marked);
   });
-  useEffect(() => {
+  // At once: run after the next paint, it would wipe what has been typed since.
+  useLayoutEffect(() => {
     if (value) setTyped("");
   }, [value]);
   // Text that names no place must not pass for an open destination.
