@@ -43,13 +43,13 @@ test("staff are stopped once if a ride moves on behind a dialog, and can finish 
 
   const other = await desk.context().newPage();
   await other.goto("/#/staff");
-  await other.getByLabel("City").selectOption("Beta");
+  await other.getByLabel("City", { exact: true }).selectOption("Beta");
   await other.close();
 
   await press(desk, "Finish trip");
   await press(desk.getByRole("dialog"), "Finish trip");
   await expect(status).toHaveText("Paid");
-  await expect(desk.getByLabel("City")).toHaveValue("alpha");
+  await expect(desk.getByLabel("City", { exact: true })).toHaveValue("alpha");
 });
 
 test("a driver's steps outlast a proxy's 404, and the next ride shows beside the last fare", async ({ firm, open }) => {

@@ -112,7 +112,7 @@ function EditForm({ ride, ways, onDone }: Props & { onDone: () => void }): JSX.E
         <StopsEditor stops={stops} mayBeOpen={!opened.dropoff} fixed={isFree ? 0 : Math.max(1, ride.stops_reached)} />
       )}
       {isFree && (
-        <div class="columns">
+        <>
           <Choice
             label={t("field.vehicle")}
             options={labelled("vehicle", city(ride.city).vehicles)}
@@ -126,7 +126,7 @@ function EditForm({ ride, ways, onDone }: Props & { onDone: () => void }): JSX.E
             required={!!before.pickup_at}
             onText={(text) => setMore({ ...more, pickup_at: text || undefined })}
           />
-        </div>
+        </>
       )}
       <Choice label={t("field.payment")} name="payment" options={[...current, ...ways]} initial={choiceOf(opened)} />
       {isStaff && (
