@@ -164,7 +164,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pothik", type=lambda path: str(Path(path).resolve()))
     parser.add_argument("map", type=lambda path: str(Path(path).resolve()))
-    parser.add_argument("--rides", type=int, default=1_000_000, help="in the large store, which takes 5 KB of disk for each")
+    parser.add_argument("--rides", type=int, default=1_000_000, help="in the large store, which takes 4 KB of disk for each")
     parser.add_argument("--few-rides", type=int, default=10_000, help="in the small store")
     parser.add_argument("--requests", type=int, default=1000, help="of each kind, to each store")
     args = parser.parse_args()
