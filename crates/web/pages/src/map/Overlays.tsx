@@ -2,6 +2,7 @@ import type { ExpressionSpecification } from "maplibre-gl";
 import { api } from "../api/client";
 import { useResource } from "../api/resource";
 import { city } from "../api/site";
+import { theme } from "../shell/theme";
 import { number } from "../text/format";
 import { WAITING_COLOUR, ZONE_COLOURS } from "./colours";
 import type { Box } from "./geometry";
@@ -9,12 +10,14 @@ import { type Layer, line, polygon, useLayers } from "./layers";
 
 const REFRESH_MS = 15_000;
 
-function caption(property: string): Layer {
-  return {
+/** The layers for each theme, with a property of the features written over them. */
+function captioned(property: string, layers: Layer[]): Record<typeof theme.value, Layer[]> {
+  const caption = (ink: string, halo: string): Layer => ({
     type: "symbol",
     layout: { "text-field": ["get", property], "text-size": 12, "text-font": ["system-ui", "sans-serif"] },
-    paint: { "text-color": "#17211e", "text-halo-color": "#fff", "text-halo-width": 1.5 },
-  };
+    paint: { "text-color": ink, "text-halo-color": halo, "text-halo-width": 1.5 },
+  });
+  return { light: [...layers, caption("#17211e", "#fff")], dark: [...layers, caption("#fff", "#17211e")] };
 }
 
 const zoneColour = [
@@ -23,14 +26,13 @@ const zoneColour = [
   ...Object.entries(ZONE_COLOURS).flat(),
   "#888",
 ] as unknown as ExpressionSpecification;
-const ZONE_LAYERS: Layer[] = [
+const ZONE_LAYERS = captioned("name", [
   {
     type: "fill",
     paint: { "fill-color": zoneColour, "fill-opacity": ["match", ["get", "kind"], "service_area", 0.03, 0.1] },
   },
   { type: "line", paint: { "line-color": zoneColour, "line-width": 2, "line-dasharray": [3, 1.5] } },
-  caption("name"),
-];
+]);
 
 export type Zone = GeoJSON.Feature<GeoJSON.MultiPolygon, { name: string | null; kind: keyof typeof ZONE_COLOURS }>;
 
@@ -41,11 +43,11 @@ export async function loadZones(id: string): Promise<{ version: number; zones: Z
 
 export function Zones(): null {
   const { id } = city();
-  useLayers("zones", ZONE_LAYERS, useResource(id, () => loadZones(id)).data?.zones ?? []);
+  useLayers("zones", ZONE_LAYERS[theme.value], useResource(id, () => loadZones(id)).data?.zones ?? []);
   return null;
 }
 
-const SURGE_LAYERS: Layer[] = [
+const SURGE_LAYERS = captioned("text", [
   {
     type: "fill",
     paint: {
@@ -54,8 +56,7 @@ const SURGE_LAYERS: Layer[] = [
     },
   },
   { type: "line", paint: { "line-color": "#ff7a1a", "line-opacity": 0.5 } },
-  caption("text"),
-];
+]);
 
 /** Without a `vehicle`, each cell shows its highest multiplier. */
 export function Surge({ vehicle }: { vehicle?: string }): null {
@@ -68,7 +69,7 @@ export function Surge({ vehicle }: { vehicle?: string }): null {
   const shapes = [...highest.values()].map(({ boundary, multiplier }) =>
     polygon(boundary, { multiplier, text: `×${number(multiplier)}` }),
   );
-  useLayers("surge", SURGE_LAYERS, shapes);
+  useLayers("surge", SURGE_LAYERS[theme.value], shapes);
   return null;
 }
 

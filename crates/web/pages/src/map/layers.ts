@@ -55,7 +55,8 @@ export function useLayers(
       for (const id of ids) if (map.getLayer(id)) map.removeLayer(id);
       if (map.getSource(source)) map.removeSource(source);
     };
-  }, [map, styles, name, source, layers]);
+    // Not on `layers`: they change with the theme, and the map takes none until that theme's style has loaded.
+  }, [map, styles, name, source]);
 
   const draw = (drawn: GeoJSON.Feature[]): void => {
     map.getSource<GeoJSONSource>(source)?.setData({ type: "FeatureCollection", features: drawn });

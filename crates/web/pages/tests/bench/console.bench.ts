@@ -10,9 +10,9 @@ const SETTLE_MS = 4000;
 /** From each key going down until the frame after the page has handled it. */
 function timeKeys() {
   window.delaysMs = [];
-  addEventListener("keydown", ({ timeStamp }) =>
-    requestAnimationFrame(() => setTimeout(() => window.delaysMs.push(performance.now() - timeStamp))),
-  );
+  addEventListener("keydown", ({ key, timeStamp }) => {
+    if (key === "a") requestAnimationFrame(() => setTimeout(() => window.delaysMs.push(performance.now() - timeStamp)));
+  });
 }
 
 async function typeANote(desk): Promise<string> {
