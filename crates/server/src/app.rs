@@ -227,15 +227,14 @@ impl App {
         }
     }
 
-    pub(crate) fn patience_with_each_city(&self, grant: &Grant) -> Duration {
-        let is_alone = self.cells_for(grant).count() == 1;
-        if is_alone { self.config.http.request_timeout } else { OTHER_CITY_PATIENCE }
+    pub(crate) fn patience_with_each_city(&self, cities_asked: usize) -> Duration {
+        if cities_asked == 1 { self.config.http.request_timeout } else { OTHER_CITY_PATIENCE }
     }
 
     /// Cities that cannot answer are passed over, unless none can.
     async fn riders_ride(&self, grant: &Grant) -> ApiResult<Option<(Arc<City>, Ride)>> {
         let rider = grant.subject.as_rider();
-        let patience = self.patience_with_each_city(grant);
+        let patience = self.patience_with_each_city(self.cells_for(grant).count());
         let ask = |cell: &Arc<Cell>| {
             let (cell, rider) = (cell.clone(), &rider);
             async move {

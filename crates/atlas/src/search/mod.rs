@@ -29,6 +29,8 @@ const MAX_QUERY_CHARS: usize = 200;
 const MAX_QUERY_WORDS: usize = 20;
 /// Of a written address's end, which often has a flat, a town and a postcode that the map lacks.
 const MOST_WORDS_DROPPED: usize = 4;
+/// Fewer would match something by chance.
+const FEWEST_WORDS_KEPT: usize = 3;
 /// Nothing farther away, but a district, names a spot.
 const AT_SPOT_M: f64 = 250.0;
 
@@ -91,7 +93,7 @@ impl Search {
         }
         let mut is_of_region = vec![false; terms.len()];
         for &term in gazetteer.regions.iter().flat_map(|&name| terms_of(name)) {
-            is_of_region[term as usize] = words::number_in(&terms[term as usize].word).is_empty();
+            is_of_region[term as usize] = !words::is_number(&terms[term as usize].word);
         }
         let mut entries_called = vec![Vec::new(); names.len()];
         for (number, entry) in (0..).zip(&gazetteer.entries) {
@@ -119,7 +121,7 @@ impl Search {
 
     pub(crate) fn find(&self, query: &Query, near: Option<Position>, limit: usize) -> Vec<Found> {
         let words = self.vocabulary.respaced(&query.0);
-        for dropped in 0..=MOST_WORDS_DROPPED.min(words.len().saturating_sub(3)) {
+        for dropped in 0..=MOST_WORDS_DROPPED.min(words.len().saturating_sub(FEWEST_WORDS_KEPT)) {
             let mut found = self.find_by_words(&words[..words.len() - dropped], near, limit);
             if !found.is_empty() {
                 found.iter_mut().for_each(|it| it.cost += f64::from(STRAY_WORD * dropped as u32));

@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 
 use super::lexicon;
 use super::names::{Term, TermId};
-use super::words::number_in;
+use super::words::{is_number, number_in};
 
 /// In shorter words, one letter makes another word.
 pub(super) const FEWEST_LETTERS_FOR_TYPO: usize = 3;
@@ -140,7 +140,7 @@ impl Vocabulary {
             return None;
         }
         let joined = [first, second].concat();
-        if number_in(first).is_empty() && self.has(&joined) {
+        if !is_number(first) && self.has(&joined) {
             return Some(vec![joined.into()]);
         }
         let cuts = [
@@ -153,8 +153,8 @@ impl Vocabulary {
     /// At the first of these bytes that leaves two known words. A number is never cut.
     fn cut(&self, text: &str, cuts: impl Iterator<Item = usize>) -> Option<Vec<SmolStr>> {
         let mut halves = cuts.filter_map(|at| text.split_at_checked(at));
-        let (head, tail) = halves
-            .find(|(head, tail)| number_in(tail).is_empty() && self.has(head) && self.has(tail))?;
+        let (head, tail) =
+            halves.find(|(head, tail)| !is_number(tail) && self.has(head) && self.has(tail))?;
         Some(vec![head.into(), tail.into()])
     }
 }

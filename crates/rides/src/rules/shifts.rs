@@ -25,10 +25,11 @@ impl Decision<'_> {
         approval_if_new: Approval,
     ) -> Result<(), Halt> {
         let now = self.now;
+        let known = self.find_driver(id)?;
         // The API shows this rating only blended with riders', so an editor cannot send it back.
-        let rating = profile.rating.or(self.find_driver(id)?.and_then(|it| it.profile.rating));
+        let rating = profile.rating.or(known.as_ref().and_then(|it| it.profile.rating));
         let profile = &DriverProfile { rating, ..profile.clone() };
-        match self.find_driver(id)? {
+        match known {
             None => self.add_driver(Driver {
                 id: id.clone(),
                 version: 0,

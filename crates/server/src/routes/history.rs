@@ -76,8 +76,7 @@ pub(super) async fn list_own_rides(
     Allow(grant): Allow<RIDER>,
     asked: Asked,
 ) -> ApiResult<Json<HistoryPage>> {
-    let ((before, limit), patience, viewer) =
-        (paging(&asked)?, app.patience_with_each_city(&grant), caller(&grant));
+    let ((before, limit), viewer) = (paging(&asked)?, caller(&grant));
     let ask = async |cell: &Cell| {
         let city = cell.enter(Lane::Quotes).await?;
         let filter = RideFilter { rider: Some(grant.subject.as_rider()), ..filter(&asked, &city)? };
@@ -88,6 +87,7 @@ pub(super) async fn list_own_rides(
         ApiResult::Ok((cursors.into_iter().zip(views::rides(&city, &rides, &viewer).await?), next))
     };
     let cells: Vec<&Cell> = app.cells_for(&grant).map(|cell| &**cell).collect();
+    let patience = app.patience_with_each_city(cells.len());
     let asks: Vec<_> = cells.iter().map(|cell| tokio::time::timeout(patience, ask(cell))).collect();
     let (mut found, mut next, mut missing_cities, mut failure) =
         (Vec::new(), None, Vec::new(), None);

@@ -78,7 +78,7 @@ async fn invitee(app: &App, grant: &Grant, request: InvitationRequest) -> ApiRes
     };
     // Their token would be useless there, but it could still add a device and so hear of the driver's rides.
     if role == Role::Driver
-        && let Some(home) = app.cities_of(&[&id.as_driver()]).await?.pop().flatten()
+        && let Some(home) = app.city_of(&id.as_driver()).await?
         && !cities.contains(&home)
     {
         let detail = "a driver with this id works in a city that the invitation is not for";

@@ -45,7 +45,7 @@ pub(super) async fn find_places(
         Some(city) => vec![app.named_cell(&grant, &city)?],
         None => cells_around(&app, &grant, near),
     };
-    let atlases = atlases_of(&app, &grant, &cells).await?;
+    let atlases = atlases_of(&app, &cells).await?;
     let search = move || {
         let mut all = Vec::new();
         for (city, atlas) in atlases {
@@ -77,16 +77,8 @@ fn cells_around<'a>(app: &'a App, grant: &'a Grant, near: Option<Position>) -> V
 }
 
 /// Cities that cannot answer are passed over, unless none can.
-async fn atlases_of(
-    app: &App,
-    grant: &Grant,
-    cells: &[&Arc<Cell>],
-) -> ApiResult<Vec<(CityId, Arc<Atlas>)>> {
-    let patience = if cells.len() == 1 {
-        app.config.http.request_timeout
-    } else {
-        app.patience_with_each_city(grant)
-    };
+async fn atlases_of(app: &App, cells: &[&Arc<Cell>]) -> ApiResult<Vec<(CityId, Arc<Atlas>)>> {
+    let patience = app.patience_with_each_city(cells.len());
     let answers = cells.iter().map(|cell| async move {
         let atlas = tokio::time::timeout(patience, cell.atlas()).await;
         Ok((cell.id.clone(), atlas.map_err(|_| cell.unavailable())??))

@@ -140,7 +140,7 @@ pub(super) async fn is_in_reach(app: &App, grant: &Grant, person: &Person) -> Ap
     if person.role != Role::Driver {
         return Ok(false);
     }
-    let city = app.cities_of(&[&person.id.as_driver()]).await?.pop().flatten();
+    let city = app.city_of(&person.id.as_driver()).await?;
     Ok(city.is_some_and(|city| grant.cities.contains(&city)))
 }
 
