@@ -11,7 +11,7 @@ import {
   Users,
 } from "lucide-preact";
 import type { ComponentType, JSX } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import { api } from "../api/client";
 import { useResource } from "../api/resource";
 import { chosenCityId, city } from "../api/site";
@@ -60,7 +60,8 @@ function openBookingOnN(event: KeyboardEvent): void {
 }
 
 function Console(): JSX.Element {
-  useEffect(() => {
+  // Before the first paint, or a key pressed as the console appears would be lost.
+  useLayoutEffect(() => {
     addEventListener("keydown", openBookingOnN);
     return () => removeEventListener("keydown", openBookingOnN);
   }, []);
